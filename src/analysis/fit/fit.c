@@ -1,0 +1,1 @@
+#include "analysis/fit/fit.h"

@@ -1,0 +1,1 @@
+kj_layer(kj_os Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,0 +1,72 @@
+#include "record/recording.h"
+
+#include "os/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+void kj_recording_init(struct kj_recording *recording)
+{
+    *recording = (struct kj_recording){.wall_s = NAN, .start_s = NAN, .end_s = NAN};
+}
+
+void kj_recording_free(struct kj_recording *recording)
+{
+    for (size_t i = 0; i < recording->series_count; i++)
+        free(recording->series[i].readings);
+    for (size_t i = 0; i < recording->gap_count; i++)
+        free(recording->gaps[i].cause);
+    for (size_t i = 0; i < recording->clock_count; i++)
+        free(recording->clocks[i].samples);
+    for (size_t i = 0; i < recording->process_count; i++) {
+        free(recording->processes[i].source);
+        free(recording->processes[i].program);
+    }
+    for (size_t i = 0; i < recording->kind_count; i++)
+        free(recording->kinds[i].symbol);
+    for (size_t i = 0; i < recording->region_name_count; i++)
+        free(recording->region_names[i]);
+    for (size_t i = 0; i < recording->fact_count; i++) {
+        free(recording->facts[i].key);
+        free(recording->facts[i].value);
+    }
+    for (size_t i = 0; i < recording->note_count; i++)
+        free(recording->notes[i]);
+    void *arrays[] = {recording->series,    recording->gaps,     recording->clocks,
+                      recording->processes, recording->devices,  recording->kinds,
+                      recording->lanes,     recording->launches, recording->region_names,
+                      recording->regions,   recording->bursts,   recording->facts,
+                      recording->notes};
+    for (size_t i = 0; i < KJ_COUNT(arrays); i++)
+        free(arrays[i]);
+    kj_recording_init(recording);
+}
+
+struct kj_series *kj_recording_add_series(struct kj_recording *recording,
+                                          const struct kj_sensor_info *info)
+{
+    struct kj_series *series = KJ_APPEND(recording->series, recording->series_count);
+    series->info = *info;
+    series->clock = KJ_NONE;
+    return series;
+}
+
+void kj_recording_add_note(struct kj_recording *recording, char *text)
+{
+    for (size_t i = 0; i < recording->note_count; i++) {
+        if (strcmp(recording->notes[i], text) == 0) {
+            free(text);
+            return;
+        }
+    }
+    *KJ_APPEND(recording->notes, recording->note_count) = text;
+}
+
+const char *kj_recording_fact(const struct kj_recording *recording, const char *key)
+{
+    for (size_t i = 0; i < recording->fact_count; i++)
+        if (strcmp(recording->facts[i].key, key) == 0)
+            return recording->facts[i].value;
+    return NULL;
+}
