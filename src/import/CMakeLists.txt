@@ -1,0 +1,1 @@
+kj_layer(kj_import kj_record ${CSV_LIBRARY} m)
