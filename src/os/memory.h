@@ -28,3 +28,14 @@ void *kj_grow(void *array, size_t count, size_t size) KJ_ALLOCATES;
 /* Appends a zeroed element and yields its address. Earlier addresses go stale. */
 #define KJ_APPEND(array, count)                                                                    \
     ((array) = kj_grow(array, count, sizeof *(array)), &(array)[(count)++])
+
+/* Frees a uthash table and its entries. */
+#define KJ_FREE_TABLE(table)                                                                       \
+    do {                                                                                           \
+        __typeof__(table) entry_ = (table), next_;                                                 \
+        HASH_CLEAR(hh, table);                                                                     \
+        for (; entry_; entry_ = next_) {                                                           \
+            next_ = entry_->hh.next;                                                               \
+            free(entry_);                                                                          \
+        }                                                                                          \
+    } while (0)

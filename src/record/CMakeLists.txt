@@ -1,1 +1,1 @@
-kj_layer(kj_record kj_os)
+kj_layer(kj_record kj_os m)

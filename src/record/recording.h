@@ -83,6 +83,11 @@ struct kj_burst {
     int64_t launches;
 };
 
+struct kj_loss {
+    int64_t launches;
+    char *cause;
+};
+
 struct kj_fact {
     char *key, *value;
 };
@@ -114,6 +119,8 @@ struct kj_recording {
     size_t region_count;
     struct kj_burst *bursts;
     size_t burst_count;
+    struct kj_loss *losses;
+    size_t loss_count;
     struct kj_fact *facts;
     size_t fact_count;
     char **notes;
@@ -132,3 +139,6 @@ void kj_recording_add_note(struct kj_recording *recording, char *text);
 
 /* NULL if the recording does not say. */
 const char *kj_recording_fact(const struct kj_recording *recording, const char *key);
+
+/* Adds to every time on the host's clock. */
+void kj_recording_shift(struct kj_recording *recording, double by_s);

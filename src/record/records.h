@@ -2,7 +2,8 @@
  *
  * The numbers of every enum here are stored in recordings: append, never reorder. Times are
  * nanoseconds on the host's monotonic clock unless a field names another clock. Ids are chosen by
- * the sender and hold within its stream. Zero and "" mean "not stated". */
+ * the sender, hold within its stream, and are described before they are used. A sensor or device
+ * that is described again replaces its description. Zero and "" mean "not stated". */
 #pragma once
 
 #include <stdbool.h>
@@ -180,7 +181,7 @@ struct kj_region_record {
 /* One kernel repeated back to back by `bench`. These repeats are not the program's launches. */
 struct kj_burst_record {
     uint32_t kind;
-    int64_t start_ns, end_ns;
+    int64_t start_ns, end_ns; /* on the device's clock */
     int64_t launches;
     int64_t busy_ns; /* the launches' own time, without the pauses between them */
     uint32_t units;  /* compute units kept busy, where those are varied */

@@ -1,0 +1,82 @@
+#include "os/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool names_own_stream(const char *path)
+{
+    return strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/stderr") == 0 ||
+           strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0;
+}
+
+FILE *kj_file_create(const char *path, struct kj_error *error)
+{
+    int guard = geteuid() == 0 && !names_own_stream(path) ? O_NOFOLLOW : 0;
+    int handle = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | guard, 0666);
+    FILE *file = handle < 0 ? NULL : fdopen(handle, "w");
+    if (file)
+        return file;
+    kj_set_error(error, "cannot write %s: %s; name another file with -o", path,
+                 guard && errno == ELOOP ? "it is a link, which root does not follow"
+                                         : strerror(errno));
+    if (handle >= 0)
+        close(handle);
+    return NULL;
+}
+
+FILE *kj_file_create_keeping_old(const char *path, struct kj_error *error)
+{
+    char target[PATH_MAX], old[PATH_MAX + sizeof ".old"];
+    const char *file = geteuid() != 0 && realpath(path, target) ? target : path;
+    snprintf(old, sizeof old, "%s.old", file);
+    struct stat status;
+    if (!names_own_stream(path) && lstat(file, &status) == 0 && S_ISREG(status.st_mode) &&
+        rename(file, old) != 0) {
+        kj_set_error(error, "cannot keep %s as %s: %s; name another file with -o", file, old,
+                     strerror(errno));
+        return NULL;
+    }
+    return kj_file_create(path, error);
+}
+
+bool kj_file_finish(FILE *file, const char *path, struct kj_error *error)
+{
+    bool sound = fflush(file) == 0 && !ferror(file);
+    int cause = errno;
+    if (fclose(file) != 0) {
+        sound = false;
+        cause = errno;
+    }
+    return sound || KJ_FAIL(error, "cannot write %s: %s", path, strerror(cause));
+}
+
+bool kj_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+bool kj_is_terminal(FILE *file)
+{
+    return isatty(fileno(file));
+}
+
+static void do_nothing(__attribute__((unused)) int signal)
+{
+}
+
+/* A handler, unlike ignoring, is not passed on to the programs that we start. */
+void kj_survive_write_errors(void)
+{
+    const int signals[] = {SIGPIPE, SIGXFSZ};
+    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
+        if (signal(signals[i], do_nothing) == SIG_IGN)
+            signal(signals[i], SIG_IGN);
+}

@@ -1,0 +1,162 @@
+#include "os/process.h"
+
+#include "os/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <libgen.h>
+#include <pwd.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* SIGCHLD is caught so that the program's end cuts a wait short. */
+static const int caught[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGCHLD};
+static struct sigaction inherited[KJ_COUNT(caught)];
+static volatile pid_t program;
+
+static bool is_runnable(const char *path)
+{
+    struct stat status;
+    return access(path, X_OK) == 0 && stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
+}
+
+bool kj_program_exists(const char *name, struct kj_error *error)
+{
+    if (strchr(name, '/')) {
+        errno = EISDIR;
+        return is_runnable(name) || KJ_FAIL(error, "cannot run %s: %s", name, strerror(errno));
+    }
+    const char *path = getenv("PATH");
+    char *folders = kj_copy_text(path ? path : "/bin:/usr/bin"), *rest = folders;
+    bool found = false;
+    for (char *folder; !found && (folder = strsep(&rest, ":"));) {
+        char *candidate = kj_format("%s/%s", *folder ? folder : ".", name);
+        found = is_runnable(candidate);
+        free(candidate);
+    }
+    free(folders);
+    return found ||
+           KJ_FAIL(error, "cannot run %s: it is not on the PATH; for a file here, write ./%s", name,
+                   name);
+}
+
+static void pass_on(int signal, siginfo_t *origin, __attribute__((unused)) void *context)
+{
+    int saved = errno;
+    /* A terminal signals the whole group, except that only the leader hears of a hang-up. */
+    bool got_it_too = origin->si_code == SI_KERNEL && !(signal == SIGHUP && getsid(0) == getpid());
+    bool came_from_it = origin->si_code == SI_USER && origin->si_pid == program;
+    if (signal != SIGCHLD && !got_it_too && !came_from_it && program > 0)
+        kill(program, signal);
+    errno = saved;
+}
+
+static void restore_signals(void)
+{
+    for (size_t i = 0; i < KJ_COUNT(caught); i++)
+        sigaction(caught[i], &inherited[i], NULL);
+}
+
+bool kj_program_start(char *const arguments[], struct kj_error *error)
+{
+    int report[2];
+    if (pipe2(report, O_CLOEXEC) != 0)
+        return KJ_FAIL(error, "cannot run %s: %s", arguments[0], strerror(errno));
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    struct sigaction handler = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART};
+    for (size_t i = 0; i < KJ_COUNT(caught); i++)
+        sigaction(caught[i], &handler, &inherited[i]);
+
+    program = fork();
+    if (program == 0) {
+        restore_signals();
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
+        execvp(arguments[0], arguments);
+        _exit(write(report[1], &errno, sizeof errno) < 0 ? 126 : 127);
+    }
+    int failure = program < 0 ? errno : 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    close(report[1]);
+    if (!failure && read(report[0], &failure, sizeof failure) > 0)
+        waitpid(program, NULL, 0);
+    close(report[0]);
+    if (!failure)
+        return true;
+    program = 0;
+    restore_signals();
+    return KJ_FAIL(error, "cannot run %s: %s", arguments[0], strerror(failure));
+}
+
+bool kj_program_ended(struct kj_exit *exit)
+{
+    int status;
+    if (waitpid(program, &status, WNOHANG) != program)
+        return false;
+    program = 0;
+    restore_signals();
+    *exit = (struct kj_exit){.status = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
+                             .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0};
+    return true;
+}
+
+int kj_exit_like(struct kj_exit exit)
+{
+    if (!exit.signal)
+        return (int)exit.status;
+    fflush(NULL);
+    /* A core file of ours would replace the program's. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    signal((int)exit.signal, SIG_DFL);
+    raise((int)exit.signal);
+    return 128 + (int)exit.signal;
+}
+
+bool kj_become_invoking_user(struct kj_error *error)
+{
+    const char *uid_text = getenv("SUDO_UID"), *gid_text = getenv("SUDO_GID");
+    if (geteuid() != 0 || !uid_text || !gid_text)
+        return true;
+    uid_t uid = (uid_t)strtoul(uid_text, NULL, 10);
+    gid_t gid = (gid_t)strtoul(gid_text, NULL, 10);
+    const struct passwd *user = getpwuid(uid);
+    if (user) {
+        setenv("HOME", user->pw_dir, 1);
+        setenv("USER", user->pw_name, 1);
+        setenv("LOGNAME", user->pw_name, 1);
+    }
+    if ((user ? initgroups(user->pw_name, gid) : setgroups(0, NULL)) != 0 || setgid(gid) != 0 ||
+        setuid(uid) != 0)
+        return KJ_FAIL(error, "cannot become user %s, who called sudo: %s", uid_text,
+                       strerror(errno));
+    return true;
+}
+
+char *kj_installed_path(const char *relative)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    char *path = kj_format("%s/%s", self ? dirname(dirname(self)) : "/usr", relative);
+    free(self);
+    return path;
+}
+
+char *kj_user_path(const char *relative)
+{
+    const char *data = getenv("XDG_DATA_HOME"), *home = getenv("HOME");
+    if (data && *data)
+        return kj_format("%s/kerjoule/%s", data, relative);
+    return home && *home ? kj_format("%s/.local/share/kerjoule/%s", home, relative) : NULL;
+}
+
+void kj_host_name(char *name, unsigned size)
+{
+    memset(name, 0, size);
+    gethostname(name, size - 1);
+}
