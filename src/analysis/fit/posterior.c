@@ -1,0 +1,135 @@
+#include "analysis/fit/posterior.h"
+
+#include "analysis/fit/numbers.h"
+#include "os/memory.h"
+
+#include <cblas.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* A Gaussian factor on one unknown that stands in for its bounds. */
+struct site {
+    double precision, pull;
+};
+
+static double solve(const struct kj_equations *equations, const struct kj_prior *prior,
+                    double inflation, const struct site *sites, struct kj_posterior *posterior)
+{
+    size_t size = prior->size;
+    for (size_t i = 0; i < size; i++) {
+        posterior->step[i] = equations->vector[i] / inflation + sites[i].pull;
+        for (size_t j = 0; j < size; j++) {
+            size_t at = i * size + j;
+            posterior->factor[at] = equations->matrix[at] / inflation + prior->precision[at];
+            posterior->step[i] += prior->precision[at] * prior->beliefs[j].mean;
+        }
+        posterior->factor[i * size + i] += sites[i].precision;
+    }
+    double log_determinant = kj_factor(posterior->factor, size);
+    kj_factor_solve(posterior->factor, size, posterior->step);
+    return log_determinant;
+}
+
+static struct kj_posterior reserve(size_t size)
+{
+    return (struct kj_posterior){
+        .size = size, .step = KJ_NEW(double, size), .factor = KJ_NEW(double, size *size)};
+}
+
+/* Pins what lies beyond a bound with a stiff spring, and lets go of what pulls inwards. */
+static bool repin(const struct kj_equations *equations, const struct kj_prior *prior,
+                  const double *step, struct site *sites)
+{
+    bool changed = false;
+    for (size_t i = 0; i < prior->size; i++) {
+        double bounded = kj_clamp(step[i], prior->beliefs[i].low, prior->beliefs[i].high);
+        size_t at = i * prior->size + i;
+        double stiffness =
+            bounded == step[i] ? 0 : 1e6 * (equations->matrix[at] + prior->precision[at]);
+        changed |= stiffness != sites[i].precision;
+        sites[i] = (struct site){stiffness, stiffness * bounded};
+    }
+    return changed;
+}
+
+void kj_posterior_mode(const struct kj_equations *equations, const struct kj_prior *prior,
+                       struct kj_posterior *posterior)
+{
+    size_t size = prior->size;
+    *posterior = reserve(size);
+    struct site *sites = KJ_NEW(struct site, size);
+    posterior->occam = solve(equations, prior, 1, sites, posterior) - prior->log_determinant;
+    double *step = posterior->step;
+    for (int round = 0; round < 10 && repin(equations, prior, step, sites); round++)
+        solve(equations, prior, 1, sites, posterior);
+    for (size_t i = 0; i < size; i++)
+        step[i] = kj_clamp(step[i], prior->beliefs[i].low, prior->beliefs[i].high);
+    posterior->cost = equations->squares + kj_prior_cost(prior, step);
+    for (size_t i = 0; i < size; i++)
+        posterior->cost +=
+            step[i] * (cblas_ddot((int)size, equations->matrix + i * size, 1, step, 1) -
+                       2 * equations->vector[i]);
+    free(sites);
+}
+
+/* Mean and variance of a unit normal between two bounds. */
+static void cut_normal(double low, double high, double *mean, double *variance)
+{
+    if (low + high < 0) {
+        cut_normal(-high, -low, mean, variance);
+        *mean = -*mean;
+        return;
+    }
+    if (low > 20) { /* so far out, the tail is exponential */
+        *mean = low + fmin(1 / low, (high - low) / 2);
+        *variance = kj_square(*mean - low);
+        return;
+    }
+    low = fmax(low, -30);
+    high = fmin(high, 40);
+    double mass = (erfc(low / M_SQRT2) - erfc(high / M_SQRT2)) * sqrt(M_PI / 2);
+    double at_low = exp(-low * low / 2) / mass, at_high = exp(-high * high / 2) / mass;
+    *mean = at_low - at_high;
+    *variance = kj_clamp(1 + low * at_low - high * at_high - *mean * *mean, 1e-6, 1);
+}
+
+/* One step of expectation propagation. Returns how far the mean is to move, in its own sd. */
+static double update_site(const struct kj_belief *belief, double mean, double variance,
+                          struct site *site)
+{
+    double others = 1 / variance - site->precision;
+    if (!(others > 0) || (isinf(belief->low) && isinf(belief->high)))
+        return 0;
+    double centre = (mean / variance - site->pull) / others, sd = 1 / sqrt(others), shift, shrink;
+    cut_normal((belief->low - centre) / sd, (belief->high - centre) / sd, &shift, &shrink);
+    double target = centre + shift * sd, precision = others / fmax(shrink, 1e-8);
+    const double pace = 0.7;
+    site->precision += pace * (precision - others - site->precision);
+    site->pull += pace * (precision * target - others * centre - site->pull);
+    return fabs(target - mean) * sqrt(precision) + fabs(log(precision * variance)) / 2;
+}
+
+void kj_posterior_spread(const struct kj_equations *equations, const struct kj_prior *prior,
+                         double inflation, struct kj_posterior *posterior)
+{
+    size_t size = prior->size;
+    *posterior = reserve(size);
+    struct site *sites = KJ_NEW(struct site, size);
+    double moved = INFINITY;
+    for (int round = 0; round < 25 && moved > 0.03; round++) {
+        solve(equations, prior, inflation, sites, posterior);
+        kj_factor_invert(posterior->factor, size);
+        moved = 0;
+        for (size_t i = 0; i < size; i++)
+            moved = fmax(moved, update_site(&prior->beliefs[i], posterior->step[i],
+                                            posterior->factor[i * size + i], &sites[i]));
+    }
+    solve(equations, prior, inflation, sites, posterior);
+    free(sites);
+}
+
+void kj_posterior_free(struct kj_posterior *posterior)
+{
+    free(posterior->step);
+    free(posterior->factor);
+}

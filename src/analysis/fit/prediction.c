@@ -1,0 +1,58 @@
+#include "analysis/fit/prediction.h"
+
+#include "analysis/fit/sweep.h"
+#include "os/memory.h"
+
+#include <stdlib.h>
+
+void kj_predict(const struct kj_model *model, const struct kj_explanation *explanation,
+                struct kj_prediction *prediction)
+{
+    size_t count = model->count;
+    *prediction = (struct kj_prediction){.tracks = KJ_NEW(double, model->track_count *count),
+                                         .active_w = KJ_NEW(double, count),
+                                         .residual_w = KJ_NEW(double, count)};
+    kj_sweep_kernels(model, explanation, prediction->active_w);
+    for (size_t i = 0; i < count; i++)
+        prediction->residual_w[i] = model->problem->readings[i].watts - prediction->active_w[i] -
+                                    explanation->watts[kj_idle_index(model)];
+    for (size_t track = 0; track < model->track_count; track++) {
+        double *values = prediction->tracks + track * count;
+        double watts = explanation->watts[kj_track_index(model, track)];
+        kj_sweep_track(model, explanation, track, values);
+        for (size_t i = 0; i < count; i++) {
+            prediction->residual_w[i] -= watts * values[i];
+            prediction->active_w[i] += track >= KJ_FIRST_COVARIATE ? watts * values[i] : 0;
+        }
+    }
+}
+
+void kj_predict_slopes(const struct kj_model *model, const struct kj_explanation *explanation,
+                       struct kj_prediction *prediction)
+{
+    const double *shape = explanation->shape;
+    double step_s = 0.002 * (shape[KJ_LAG] + shape[KJ_WINDOW] + model->period_s);
+    prediction->slope_count = KJ_SHAPE_COUNT;
+    prediction->slopes = KJ_NEW(double, prediction->slope_count * model->count);
+    for (size_t part = 0; part < KJ_SHAPE_COUNT; part++) {
+        if (explanation->shape_priors[part].sd == 0)
+            continue;
+        double step = part == KJ_ADDITIVITY ? 0.01 : step_s;
+        struct kj_explanation moved = *explanation;
+        moved.shape[part] += step;
+        struct kj_prediction other;
+        kj_predict(model, &moved, &other);
+        for (size_t i = 0; i < model->count; i++)
+            prediction->slopes[part * model->count + i] =
+                (prediction->residual_w[i] - other.residual_w[i]) / step;
+        kj_prediction_free(&other);
+    }
+}
+
+void kj_prediction_free(struct kj_prediction *prediction)
+{
+    free(prediction->tracks);
+    free(prediction->active_w);
+    free(prediction->residual_w);
+    free(prediction->slopes);
+}

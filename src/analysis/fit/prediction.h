@@ -1,0 +1,19 @@
+/* What an explanation expects each reading to be, and how that moves with its shape. */
+#pragma once
+
+#include "analysis/fit/model.h"
+
+/* Arrays hold one value per reading. */
+struct kj_prediction {
+    double *tracks;   /* track after track, as the sensor sees them */
+    double *active_w; /* the part drawn by kernels and covariates */
+    double *residual_w;
+    double *slopes; /* of the prediction, for one part of the shape after another; or NULL */
+    size_t slope_count;
+};
+
+void kj_predict(const struct kj_model *model, const struct kj_explanation *explanation,
+                struct kj_prediction *prediction);
+void kj_predict_slopes(const struct kj_model *model, const struct kj_explanation *explanation,
+                       struct kj_prediction *prediction);
+void kj_prediction_free(struct kj_prediction *prediction);

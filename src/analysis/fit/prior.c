@@ -1,0 +1,140 @@
+#include "analysis/fit/prior.h"
+
+#include "analysis/fit/numbers.h"
+#include "os/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define FAMILY_CORRELATION 0.5 /* between the powers of one kernel at two sizes */
+#define BURST_OVER_LIMIT 1.6   /* a limit holds on average, so short kernels can pass it */
+#define TRANSFER_SHARE 0.4     /* of a kernel's power above idle */
+
+static double headroom_w(const struct kj_model *model)
+{
+    double limit_w = model->problem->limit_w;
+    return limit_w > 0 ? BURST_OVER_LIMIT * fmax(limit_w, model->peak_w) - model->low_w : INFINITY;
+}
+
+void kj_kernel_prior_init(const struct kj_model *model, struct kj_explanation *explanation)
+{
+    explanation->kernel_prior = (struct kj_belief){(model->peak_w - model->low_w) / 2,
+                                                   2 * model->peak_w, 0, headroom_w(model)};
+}
+
+void kj_kernel_prior_learn(const struct kj_model *model, const struct kj_equations *equations,
+                           struct kj_explanation *explanation)
+{
+    /* The one power that all slots would get if they had to share it. */
+    double precision = 1 / kj_square(2 * model->peak_w), pull = 0;
+    for (size_t i = 0; i < model->slot_count; i++) {
+        pull += equations->vector[i];
+        for (size_t j = 0; j < model->slot_count; j++) {
+            precision += equations->matrix[i * equations->size + j];
+            pull += equations->matrix[i * equations->size + j] * explanation->watts[j];
+        }
+    }
+    double mean = kj_clamp(pull / precision, 0, headroom_w(model));
+    double idle_w = kj_clamp(explanation->watts[kj_idle_index(model)], 0, model->peak_w);
+    /* Light work says little about how much a rare kernel may draw; idle power and limit do. */
+    double sd = fmax(fmax(0.55 * mean, 0.25 * model->peak_w), 1.5 * idle_w);
+    if (isfinite(headroom_w(model)))
+        sd = kj_clamp(sd, 0.2 * headroom_w(model), 0.4 * headroom_w(model));
+    for (size_t i = 0; i < model->slot_count; i++)
+        sd = fmax(sd, fabs(explanation->watts[i] - mean) / 3);
+    explanation->kernel_prior.mean = mean;
+    explanation->kernel_prior.sd = sqrt(sd * sd + 1 / precision);
+}
+
+static struct kj_belief track_belief(const struct kj_model *model, size_t track, double watts)
+{
+    if (track == KJ_OUTSIDE_CONTEXT)
+        return (struct kj_belief){0, model->peak_w / 2, -INFINITY, INFINITY};
+    if (track < KJ_FIRST_COVARIATE) { /* usually small, but as large as the readings insist */
+        double usual_w = 0.03 * model->low_w + 0.005 * model->peak_w;
+        return (struct kj_belief){0, hypot(usual_w, 0.7 * watts), -INFINITY, INFINITY};
+    }
+    const struct kj_covariate *covariate = &model->problem->covariates[track - KJ_FIRST_COVARIATE];
+    double peak = model->tracks[track].peak, most = model->peak_w / (peak > 0 ? peak : 1);
+    if (isnan(covariate->known_w))
+        return (struct kj_belief){0.3 * most, most, 0, INFINITY};
+    double sd = covariate->known_sd_w >= 0 ? covariate->known_sd_w : 0.1 * covariate->known_w;
+    return (struct kj_belief){covariate->known_w, fmax(sd, 1e-4 * most), 0, INFINITY};
+}
+
+static struct kj_belief belief_in(const struct kj_model *model,
+                                  const struct kj_explanation *explanation, size_t unknown)
+{
+    size_t linear = kj_linear_count(model);
+    struct kj_belief belief;
+    if (unknown < model->slot_count) {
+        belief = explanation->kernel_prior;
+        if (model->problem->columns[model->column_of_slot[unknown]].activity != KJ_KERNEL)
+            belief.mean *= TRANSFER_SHARE;
+    } else if (unknown == kj_idle_index(model)) {
+        belief = (struct kj_belief){model->low_w, model->peak_w, 0, INFINITY};
+    } else if (unknown < linear) {
+        belief =
+            track_belief(model, unknown - kj_track_index(model, 0), explanation->watts[unknown]);
+    } else {
+        belief = explanation->shape_priors[unknown - linear];
+        if (belief.sd == 0) /* it has no slope, so any belief that is centred holds it still */
+            return (struct kj_belief){0, 1, -INFINITY, INFINITY};
+    }
+    double now =
+        unknown < linear ? explanation->watts[unknown] : explanation->shape[unknown - linear];
+    return (struct kj_belief){belief.mean - now, belief.sd, belief.low - now, belief.high - now};
+}
+
+static uint32_t family_of(const struct kj_model *model, size_t slot)
+{
+    return model->problem->columns[model->column_of_slot[slot]].family;
+}
+
+/* The inverse of a covariance in which the slots of a family are equally correlated. */
+static void tie_families(const struct kj_model *model, struct kj_prior *prior)
+{
+    const double r = FAMILY_CORRELATION;
+    for (size_t i = 0; i < model->slot_count; i++) {
+        double members = 0, *row = prior->precision + i * prior->size;
+        for (size_t j = 0; j < model->slot_count; j++)
+            members += family_of(model, j) == family_of(model, i);
+        row[i] /= 1 - r;
+        double tie = row[i] * r / (1 - r + members * r);
+        for (size_t j = 0; j < model->slot_count; j++)
+            row[j] -= family_of(model, j) == family_of(model, i) ? tie : 0;
+    }
+}
+
+void kj_prior_make(const struct kj_model *model, const struct kj_explanation *explanation,
+                   size_t size, struct kj_prior *prior)
+{
+    *prior = (struct kj_prior){.size = size,
+                               .beliefs = KJ_NEW(struct kj_belief, size),
+                               .precision = KJ_NEW(double, size *size)};
+    for (size_t i = 0; i < size; i++) {
+        prior->beliefs[i] = belief_in(model, explanation, i);
+        prior->precision[i * size + i] = 1 / kj_square(prior->beliefs[i].sd);
+        prior->log_determinant -= 2 * log(prior->beliefs[i].sd);
+    }
+    tie_families(model, prior);
+}
+
+void kj_prior_free(struct kj_prior *prior)
+{
+    free(prior->beliefs);
+    free(prior->precision);
+}
+
+double kj_prior_cost(const struct kj_prior *prior, const double *step)
+{
+    double cost = 0;
+    for (size_t i = 0; i < prior->size; i++) {
+        double sum = 0;
+        for (size_t j = 0; j < prior->size; j++)
+            sum += prior->precision[i * prior->size + j] *
+                   ((step ? step[j] : 0) - prior->beliefs[j].mean);
+        cost += sum * ((step ? step[i] : 0) - prior->beliefs[i].mean);
+    }
+    return cost;
+}

@@ -1,0 +1,37 @@
+/* Step signals, as their edges in order of time. */
+#pragma once
+
+#include "analysis/fit/fit.h"
+
+struct kj_timeline {
+    double *times;
+    uint32_t *codes; /* twice the column, plus one for an end */
+    size_t count;
+};
+
+/* A single signal: edge i changes it by changes[i]. */
+struct kj_track {
+    struct kj_timeline edges;
+    double *changes;
+    double peak;
+};
+
+/* How long a column ran inside the window and outside the gaps. */
+struct kj_exposure {
+    double busy_s;
+    double shared_s; /* the same, with each moment divided among the launches that overlap */
+};
+
+/* The launches that the sensor sees, as far as they can touch the readings or the window. */
+struct kj_timeline kj_timeline_of_launches(const struct kj_fit_problem *problem);
+void kj_timeline_free(struct kj_timeline *timeline);
+struct kj_exposure *kj_timeline_exposures(const struct kj_timeline *timeline,
+                                          const struct kj_fit_problem *problem);
+
+struct kj_track kj_track_of_covariate(const struct kj_covariate *covariate);
+struct kj_track kj_track_of_range(double from_s, double to_s); /* 1 inside, 0 outside */
+double kj_track_integral(const struct kj_track *track, const struct kj_fit_problem *problem);
+void kj_track_free(struct kj_track *track);
+
+/* The seconds of a range that lie inside the window and outside the gaps. */
+double kj_counted_s(const struct kj_fit_problem *problem, double from_s, double to_s);
