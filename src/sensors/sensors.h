@@ -13,7 +13,8 @@ struct kj_texts {
 
 struct kj_sensor_options {
     const char *sysroot;     /* a folder holding sys/; NULL for this machine */
-    struct kj_texts names;   /* only these sensors of energy; none for all */
+    const char *data_folder; /* the installed share/kerjoule; NULL to do without */
+    struct kj_texts names;   /* only these sensors of energy, or patterns; none for all */
     struct kj_texts boards;  /* board files */
     struct kj_texts remotes; /* commands that start an agent */
     struct kj_texts meters;  /* serial ports or commands that print readings */
@@ -33,7 +34,10 @@ const struct kj_sensor_info *kj_sensors_info(const struct kj_sensors *sensors, s
 /* How long readings must go on before and after some work for them to show idle, and all of it. */
 int64_t kj_sensors_settle_ns(const struct kj_sensors *sensors);
 
-/* Describes every sensor to the sink, and then feeds it readings from one thread of its own. */
+/* Describes every sensor to the sink, and then feeds it from threads of its own, one call at a
+ * time. Of a run of equal readings that are not of energy, it gets only the first, the last, and
+ * one a second: between two equal readings, such a value did not change. It may be started again
+ * after a stop. */
 bool kj_sampler_start(struct kj_sensors *sensors, struct kj_sink sink, struct kj_error *error);
 /* Reads every sensor now, and returns when the sink has the readings. Marking both ends of a run
  * in this way makes the totals of slowly read counters exact. */

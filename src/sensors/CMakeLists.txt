@@ -1,0 +1,1 @@
+kj_layer(kj_sensors kj_record PkgConfig::INIH m)
