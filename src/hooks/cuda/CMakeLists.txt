@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(kerjoule-cuda MODULE ${sources})
+target_link_libraries(kerjoule-cuda PRIVATE kj_record)
+target_link_options(kerjoule-cuda PRIVATE LINKER:--as-needed LINKER:-z,nodelete LINKER:-z,defs)
+set_target_properties(kerjoule-cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${KJ_HOOK_DIR})

@@ -1,0 +1,18 @@
+#include "hooks/cuda/driver.h"
+
+#include "os/os.h"
+
+struct kj_driver kj_driver;
+
+bool kj_driver_load(struct kj_error *error)
+{
+    kj_driver.library = kj_library_open("libcuda.so.1");
+    if (!kj_driver.library)
+        return KJ_FAIL(error, "the CUDA driver does not load (%s). Check its installation",
+                       kj_library_error());
+#define RESOLVE(name, parameters)                                                                  \
+    if (!(kj_driver.name = kj_library_symbol(kj_driver.library, "cu" #name)))                      \
+        return KJ_FAIL(error, "the driver is older than CUDA 11.4. Install a newer one");
+    KJ_DRIVER_FUNCTIONS(RESOLVE)
+    return true;
+}
