@@ -19,7 +19,7 @@ struct kj_backend {
 
 struct kj_source {
     /* `fresh` is set at a start, a stop and kj_sampler_read_now: pass on the newest values that
-     * can be had before returning. */
+     * can be had before returning. NULL for a source that only has something to close. */
     void (*read)(struct kj_sensors *sensors, void *state, bool fresh);
     void (*close)(void *state); /* also releases the state; may be NULL */
     void *state;

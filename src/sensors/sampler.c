@@ -7,9 +7,8 @@
 #include <string.h>
 #include <time.h>
 
-/* Shares of one core that a thread may use before its sources are read less often. */
-#define MAIN_BUDGET 0.005
-#define SIDE_BUDGET 0.002
+/* Millionths of one core that the threads may use together before sources are read less often. */
+#define BUDGET 8000
 #define LONGEST_SLEEP_NS (26 * KJ_TICK)
 enum { MOST_STRETCH = 64 };
 
@@ -26,6 +25,8 @@ struct worker {
     struct kj_alarm alarm;
     unsigned served; /* the last request for fresh readings that it has met */
     int64_t stretch, budget_since_ns, budget_cpu_ns;
+    int used;
+    bool pushed; /* its pace is set elsewhere, so it is outside the budget */
 };
 
 struct kj_sampler {
@@ -37,6 +38,7 @@ struct kj_sampler {
     pthread_mutex_t lock;
     pthread_cond_t served;
     atomic_uint requested;
+    atomic_int used;
     atomic_bool stopping;
     int64_t checked_ns, slept_ns; /* an upper bound on the time spent suspended until then */
 };
@@ -65,16 +67,17 @@ static int64_t thread_cpu_ns(void)
 
 static void keep_to_budget(struct worker *worker, int64_t now_ns)
 {
-    if (now_ns - worker->budget_since_ns < KJ_SECOND)
+    if (worker->pushed || now_ns - worker->budget_since_ns < KJ_SECOND)
         return;
     int64_t cpu_ns = thread_cpu_ns();
-    double budget = *worker->name ? SIDE_BUDGET : MAIN_BUDGET;
-    double used = (double)(cpu_ns - worker->budget_cpu_ns) /
-                  (double)(now_ns - worker->budget_since_ns) / budget;
-    if (used > 1 && worker->stretch < MOST_STRETCH)
+    int used =
+        (int)((cpu_ns - worker->budget_cpu_ns) * 1000000 / (now_ns - worker->budget_since_ns));
+    int total = worker->sampler->used += used - worker->used;
+    if (total > BUDGET && used > BUDGET / 8 && worker->stretch < MOST_STRETCH)
         worker->stretch *= 2;
-    else if (used < 0.5 && worker->stretch > 1)
+    else if (total + used < BUDGET && worker->stretch > 1)
         worker->stretch /= 2;
+    worker->used = used;
     worker->budget_since_ns = now_ns;
     worker->budget_cpu_ns = cpu_ns;
 }
@@ -190,8 +193,11 @@ static bool start_workers(struct kj_sampler *sampler, struct kj_sink sink)
     worker_named(sampler, "");
     for (size_t i = 0; i < sources->count; i++) {
         const struct kj_source *source = sources->items[i];
-        sampler->jobs[sampler->job_count++] =
-            (struct job){.source = source, .worker = worker_named(sampler, source->thread)};
+        if (!source->read)
+            continue;
+        struct worker *worker = worker_named(sampler, source->thread);
+        worker->pushed |= !source->interval_ns;
+        sampler->jobs[sampler->job_count++] = (struct job){.source = source, .worker = worker};
     }
     kj_sink_attach(sampler->sensors, sink);
     check_for_suspend(sampler);
