@@ -1,5 +1,6 @@
 #include "hooks/opencl/kinds.h"
 
+#include "hooks/hash.h"
 #include "hooks/opencl/session.h"
 #include "os/memory.h"
 
@@ -20,12 +21,6 @@ static uint32_t last_id, last_forgotten_id;
 
 /* Changes when cached answers may be wrong, as when a kernel's handle may go to another. */
 static atomic_uint generation;
-
-static uint64_t mix(uint64_t hash, uint64_t value)
-{
-    hash = (hash ^ value) * UINT64_C(0x9E3779B97F4A7C15);
-    return hash ^ hash >> 32;
-}
 
 static struct slot *find(uint64_t key)
 {
@@ -55,11 +50,8 @@ static uint32_t identify(struct kj_writer *writer, struct kj_kind_record kind)
 {
     if (used > SLOTS * 3 / 4)
         clear();
-    uint64_t symbol = mix(mix(1, kind.device), kind.activity);
-    for (const char *c = kind.symbol; *c; c++)
-        symbol = mix(symbol, (unsigned char)*c);
-    symbol = mix(symbol, 0);
-    uint32_t exact = find(mix(symbol, (uint64_t)kind.size))->value;
+    uint64_t symbol = kj_hash_number(kj_hash_text(kind.symbol), kind.device << 1 | kind.activity);
+    uint32_t exact = find(kj_hash_number(symbol, (uint64_t)kind.size))->value;
     if (exact)
         return exact;
     struct slot *sizes = find(symbol);
@@ -68,7 +60,7 @@ static uint32_t identify(struct kj_writer *writer, struct kj_kind_record kind)
         sizes->value++;
     else
         kind.size = rounded(kind.size);
-    struct slot *slot = find(mix(symbol, (uint64_t)kind.size));
+    struct slot *slot = find(kj_hash_number(symbol, (uint64_t)kind.size));
     if (!slot->value) {
         used++;
         slot->value = kind.id = ++last_id;
@@ -107,7 +99,7 @@ uint32_t kj_cl_kind(const struct kj_cl *cl, struct kj_cl_kind_cache *cache,
                     struct kj_cl_device *device, const struct kj_cl_work *work)
 {
     const void *what = work->kernel ? (const void *)work->kernel : work->label;
-    uint64_t hash = mix((uintptr_t)what + (uintptr_t)device, (uint64_t)work->size);
+    uint64_t hash = kj_hash_number((uintptr_t)what + (uintptr_t)device, (uint64_t)work->size);
     struct kj_cl_cached_kind *entry = &cache->entries[hash % KJ_COUNT(cache->entries)];
     uint32_t now = generation;
     if (entry->what != what || entry->device != device || entry->size != work->size ||
