@@ -1,1 +1,1 @@
-kj_layer(kj_analysis kj_record PkgConfig::LAPACK m)
+kj_layer(kj_analysis kj_record PkgConfig::LAPACK stdc++ m)

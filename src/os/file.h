@@ -10,7 +10,8 @@ FILE *kj_file_create(const char *path, struct kj_error *error);
 /* The same, but a file that is there already is kept as PATH.old. */
 FILE *kj_file_create_keeping_old(const char *path, struct kj_error *error);
 
-/* Closes the file, and fails if anything written to it was lost. */
+/* Closes the file, and fails if anything written to it was lost. A reader that has had
+ * enough, such as head, is no failure. */
 bool kj_file_finish(FILE *file, const char *path, struct kj_error *error);
 
 bool kj_same_file(const char *a, const char *b);

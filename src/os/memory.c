@@ -1,6 +1,5 @@
 #include "os/memory.h"
 
-#include <stdarg.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,14 +22,19 @@ char *kj_copy_text(const char *text)
     return or_exit(strdup(text));
 }
 
-char *kj_format(const char *format, ...)
+char *kj_format_list(const char *format, va_list arguments)
 {
     char *text;
+    return or_exit(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *kj_format(const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = kj_format_list(format, arguments);
     va_end(arguments);
-    return or_exit(length < 0 ? NULL : text);
+    return text;
 }
 
 void *kj_grow(void *array, size_t count, size_t size)

@@ -4,6 +4,7 @@
 
 #include "os/error.h"
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdio.h>
 
@@ -20,6 +21,7 @@ void *kj_allocate(size_t count, size_t size) KJ_ALLOCATES;
 
 char *kj_copy_text(const char *text) KJ_ALLOCATES;
 char *kj_format(const char *format, ...) KJ_PRINTF(1) KJ_ALLOCATES;
+char *kj_format_list(const char *format, va_list arguments) KJ_ALLOCATES;
 
 /* Makes room for element `count` of an array that only ever grew through this call, and zeroes
  * it. The capacity is the next power of two, so it need not be stored. */

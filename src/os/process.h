@@ -16,7 +16,7 @@ bool kj_program_exists(const char *name, struct kj_error *error);
 /* Starts the one program with our environment and streams. Until it ends, signals sent to us are
  * passed on to it. */
 bool kj_program_start(char *const arguments[], struct kj_error *error);
-bool kj_program_ended(struct kj_exit *exit);
+struct kj_exit kj_program_wait(void);
 
 /* Ends this process by the program's signal, or else returns the program's status. */
 int kj_exit_like(struct kj_exit exit);

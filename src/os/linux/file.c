@@ -53,7 +53,7 @@ bool kj_file_finish(FILE *file, const char *path, struct kj_error *error)
         sound = false;
         cause = errno;
     }
-    return sound || KJ_FAIL(error, "cannot write %s: %s", path, strerror(cause));
+    return sound || cause == EPIPE || KJ_FAIL(error, "cannot write %s: %s", path, strerror(cause));
 }
 
 bool kj_same_file(const char *a, const char *b)

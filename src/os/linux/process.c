@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* SIGCHLD is caught so that the program's end cuts a wait short. */
+/* SIGCHLD is caught because, if we inherited it ignored, the program's status would be lost. */
 static const int caught[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGCHLD};
 static struct sigaction inherited[KJ_COUNT(caught)];
 static volatile pid_t program;
@@ -95,16 +95,14 @@ bool kj_program_start(char *const arguments[], struct kj_error *error)
     return KJ_FAIL(error, "cannot run %s: %s", arguments[0], strerror(failure));
 }
 
-bool kj_program_ended(struct kj_exit *exit)
+struct kj_exit kj_program_wait(void)
 {
-    int status;
-    if (waitpid(program, &status, WNOHANG) != program)
-        return false;
+    int status = 0;
+    (void)TEMP_FAILURE_RETRY(waitpid(program, &status, 0));
     program = 0;
     restore_signals();
-    *exit = (struct kj_exit){.status = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
-                             .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0};
-    return true;
+    return (struct kj_exit){.status = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
+                            .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0};
 }
 
 int kj_exit_like(struct kj_exit exit)

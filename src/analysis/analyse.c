@@ -1,0 +1,81 @@
+#include "analysis/host_load.h"
+#include "analysis/steps.h"
+#include "analysis/timeline.h"
+#include "os/memory.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+bool kj_analyse(struct kj_recording *recording, const struct kj_analysis_options *options,
+                struct kj_result *result, struct kj_error *error)
+{
+    *result = (struct kj_result){.recording = recording};
+    kj_align_clocks(recording);
+    kj_open_ledgers(result, options);
+    if (!kj_choose_window(result, options, error))
+        return false;
+    kj_sum_sensors(result);
+    kj_list_kernels(result);
+    kj_check_run(result);
+    kj_match_sensors(result);
+    kj_sum_total(result);
+    kj_fit_sensors(result, options);
+    kj_tally_energy(result);
+    kj_rank_kernels(result);
+    kj_group_kernels(result);
+    kj_check_sensors(result);
+    return true;
+}
+
+static void free_sensor(struct kj_sensor_row *sensor)
+{
+    kj_ledger_free(&sensor->ledger);
+    if (sensor->fitted)
+        kj_fit_free(&sensor->fit);
+    kj_host_load_free(sensor->host_load);
+    free(sensor->problem);
+    free(sensor->unknown.items);
+    free(sensor->readings);
+    free(sensor->column_of_size);
+}
+
+void kj_result_free(struct kj_result *result)
+{
+    for (size_t i = 0; i < result->sensor_count; i++)
+        free_sensor(&result->sensors[i]);
+    for (size_t i = 0; i < result->device_count; i++) {
+        free(result->devices[i].name);
+        free(result->devices[i].sensors);
+    }
+    for (size_t i = 0; i < result->kernel_count; i++) {
+        free(result->kernels[i].name);
+        free(result->kernels[i].short_name);
+    }
+    for (size_t i = 0; i < result->group_count; i++)
+        free(result->groups[i].kernels);
+    for (size_t i = 0; i < result->warning_count; i++)
+        free(result->warnings[i]);
+    void *arrays[] = {result->gaps.items, result->sensors,      result->uses,     result->devices,
+                      result->kernels,    result->sizes,        result->groups,   result->ranking,
+                      result->warnings,   result->size_of_kind, result->device_of};
+    for (size_t i = 0; i < KJ_COUNT(arrays); i++)
+        free(arrays[i]);
+    *result = (struct kj_result){0};
+}
+
+void kj_warn(struct kj_result *result, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    *KJ_APPEND(result->warnings, result->warning_count) = kj_format_list(format, arguments);
+    va_end(arguments);
+}
+
+const char *kj_basis_name(enum kj_basis basis)
+{
+    static const char *const names[] = {[KJ_MEASURED] = "measured",
+                                        [KJ_FITTED] = "fitted",
+                                        [KJ_SHARED] = "shared",
+                                        [KJ_ESTIMATED] = "estimated"};
+    return names[basis];
+}

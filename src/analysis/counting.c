@@ -1,0 +1,123 @@
+#include "analysis/counting.h"
+
+#include <string.h>
+
+static bool gives_joules(const struct kj_sensor_use *use)
+{
+    return use->readable && kj_measures_energy(use->info);
+}
+
+static size_t named(const struct kj_sensor_use *uses, size_t count, const char *name)
+{
+    for (size_t i = 0; *name && i < count; i++)
+        if (strcmp(uses[i].info->name, name) == 0)
+            return i;
+    return count;
+}
+
+/* The name at the end of a chain of repeats, which all sensors of the same joules share. */
+static const char *original(const struct kj_sensor_use *uses, size_t count, const char *name,
+                            size_t *distance)
+{
+    for (*distance = 0; *distance < count; ++*distance) {
+        size_t at = named(uses, count, name);
+        if (at == count || !*uses[at].info->repeats)
+            break;
+        name = uses[at].info->repeats;
+    }
+    return name;
+}
+
+/* The readable sensor that stands for the named one's joules, or `count`. */
+static size_t best_of(const struct kj_sensor_use *uses, size_t count, const char *name)
+{
+    size_t best = count, nearest = count + 1, distance;
+    name = original(uses, count, name, &distance);
+    for (size_t i = 0; i < count; i++) {
+        if (gives_joules(&uses[i]) &&
+            strcmp(original(uses, count, uses[i].info->name, &distance), name) == 0 &&
+            distance < nearest) {
+            best = i;
+            nearest = distance;
+        }
+    }
+    return best;
+}
+
+/* A whole system contains everything, so it holds only other systems in the sense meant here. */
+static size_t readable_ancestor(const struct kj_sensor_use *uses, size_t count, size_t child)
+{
+    const struct kj_sensor_info *info = uses[child].info;
+    for (size_t depth = 0; depth < count && *info->parent; depth++) {
+        size_t best = best_of(uses, count, info->parent), parent = named(uses, count, info->parent);
+        if (best < count && best != child &&
+            (uses[best].info->scope != KJ_SCOPE_SYSTEM ||
+             uses[child].info->scope == KJ_SCOPE_SYSTEM))
+            return best;
+        if (parent == count)
+            break;
+        info = uses[parent].info;
+    }
+    return count;
+}
+
+static enum kj_verdict judge(struct kj_sensor_use *uses, size_t count, size_t i)
+{
+    struct kj_sensor_use *use = &uses[i];
+    if (!kj_measures_energy(use->info))
+        return KJ_NOT_ENERGY;
+    if (!use->readable)
+        return KJ_UNREADABLE;
+    if ((use->other = best_of(uses, count, use->info->name)) != i)
+        return KJ_REPEATS;
+    if ((use->other = readable_ancestor(uses, count, i)) < count)
+        return KJ_INSIDE;
+    return use->unused ? KJ_UNUSED : KJ_COUNTED;
+}
+
+/* Two batteries add up; a battery and a platform counter measure the same joules. */
+static bool are_twins(const struct kj_sensor_info *a, const struct kj_sensor_info *b)
+{
+    return *a->response && strcmp(a->response, b->response) == 0;
+}
+
+void kj_choose_counted(struct kj_sensor_use *uses, size_t count)
+{
+    bool any_part = false;
+    for (size_t i = 0; i < count; i++) {
+        uses[i].verdict = judge(uses, count, i);
+        any_part |= uses[i].verdict == KJ_COUNTED && uses[i].info->scope != KJ_SCOPE_SYSTEM;
+    }
+    size_t first_system = count;
+    for (size_t i = 0; i < count; i++) {
+        if (uses[i].verdict != KJ_COUNTED || uses[i].info->scope != KJ_SCOPE_SYSTEM)
+            continue;
+        if (any_part) {
+            uses[i].verdict = KJ_CONTAINS;
+        } else if (first_system == count) {
+            first_system = i;
+        } else if (!are_twins(uses[first_system].info, uses[i].info)) {
+            uses[i].verdict = KJ_REPEATS;
+            uses[i].other = first_system;
+        }
+    }
+}
+
+const char *kj_verdict_name(enum kj_verdict verdict)
+{
+    static const char *const names[] = {
+        [KJ_COUNTED] = "counted", [KJ_NOT_ENERGY] = "not energy", [KJ_UNREADABLE] = "unreadable",
+        [KJ_INSIDE] = "inside",   [KJ_REPEATS] = "repeats",       [KJ_CONTAINS] = "contains others",
+        [KJ_UNUSED] = "not used"};
+    return names[verdict];
+}
+
+const char *kj_scope_name(enum kj_scope scope)
+{
+    static const char *const names[KJ_SCOPES] = {
+        [KJ_SCOPE_UNKNOWN] = "unknown", [KJ_SCOPE_SYSTEM] = "system",
+        [KJ_SCOPE_PACKAGE] = "package", [KJ_SCOPE_CPU] = "cpu",
+        [KJ_SCOPE_GPU] = "gpu",         [KJ_SCOPE_MEMORY] = "memory",
+        [KJ_SCOPE_BOARD] = "board",     [KJ_SCOPE_RAIL] = "rail"};
+    return names[scope];
+}

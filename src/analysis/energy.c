@@ -1,0 +1,89 @@
+#include "analysis/energy.h"
+
+#include <math.h>
+
+/* Short peaks pass a power limit, but not by this factor. */
+static const double PEAK_OVER_LIMIT = 2.5;
+/* Error codes read as power lie above this, and every machine below. */
+static const double MOST_W = 1e6;
+/* A fall is a wrap only if one device could have drawn the difference. */
+static const double MOST_WRAPPING_W = 1e4;
+/* Noise takes an idle shunt a little below zero. */
+static const double LEAST_W = -0.5;
+
+struct kj_integrator kj_integrator_for(const struct kj_sensor_info *sensor, double spacing_s)
+{
+    return (struct kj_integrator){
+        .sensor = sensor, .longest_s = fmax(2, 10 * spacing_s), .last = {NAN, NAN}};
+}
+
+static double ceiling_w(const struct kj_sensor_info *sensor, double otherwise_w)
+{
+    return sensor->limit_w > 0 ? PEAK_OVER_LIMIT * sensor->limit_w : otherwise_w;
+}
+
+static void step_counter(struct kj_integrator *integrator, double value, struct kj_step *step)
+{
+    const struct kj_sensor_info *sensor = integrator->sensor;
+    double span_s = step->to_s - step->from_s;
+    /* A counter that moves in jumps may hold more than the span's own energy. */
+    double reach_s = span_s + (sensor->period_s > 0 ? fmax(2 * sensor->period_s, 0.1) : 1);
+    double gain_j = sensor->sampling == KJ_COUNTER ? value - integrator->last.value : value;
+    if (gain_j < 0) {
+        gain_j += sensor->range;
+        if (gain_j < 0 || gain_j > ceiling_w(sensor, MOST_WRAPPING_W) * reach_s)
+            step->unknown = "its counter fell back";
+    } else if (gain_j > ceiling_w(sensor, MOST_W) * reach_s) {
+        step->unknown = "its counter leapt";
+    }
+    if (sensor->range > 0 && integrator->recent_w * span_s > sensor->range)
+        step->unknown = "its counter may have wrapped unseen";
+    if (step->unknown)
+        return;
+    step->from_w = step->to_w = gain_j / span_s;
+    integrator->recent_w += (step->to_w - integrator->recent_w) * span_s / (span_s + 1);
+}
+
+static void step_power(const struct kj_integrator *integrator, double watts, struct kj_step *step)
+{
+    step->from_w = kj_reads_intervals(integrator->sensor) ? watts : integrator->last.value;
+    step->to_w = watts;
+    if (step->to_s - step->from_s > integrator->longest_s)
+        step->unknown = "it gave no sound reading";
+}
+
+static bool is_sound(struct kj_integrator *integrator, struct kj_reading reading)
+{
+    const struct kj_sensor_info *sensor = integrator->sensor;
+    if (!isfinite(reading.value) || !isfinite(reading.time_s)) {
+        integrator->missing++;
+        return false;
+    }
+    bool impossible = sensor->quantity == KJ_POWER &&
+                      (reading.value < LEAST_W || reading.value > ceiling_w(sensor, MOST_W));
+    integrator->rejected += impossible;
+    return !impossible;
+}
+
+bool kj_integrate(struct kj_integrator *integrator, struct kj_reading reading, struct kj_step *step)
+{
+    const struct kj_sensor_info *sensor = integrator->sensor;
+    if (!is_sound(integrator, reading) || reading.time_s <= integrator->last.time_s)
+        return false;
+    *step = (struct kj_step){integrator->last.time_s, reading.time_s, NAN, NAN, NULL};
+    if (isnan(step->from_s) && sensor->sampling == KJ_AVERAGE && kj_reads_intervals(sensor))
+        step->from_s = reading.time_s - sensor->period_s;
+    bool complete = step->from_s < step->to_s;
+    if (complete && sensor->quantity == KJ_ENERGY)
+        step_counter(integrator, reading.value, step);
+    else if (complete)
+        step_power(integrator, reading.value, step);
+    integrator->last = reading;
+    return complete;
+}
+
+double kj_step_energy_until(const struct kj_step *step, double time_s)
+{
+    double span_s = time_s - step->from_s, part = span_s / (step->to_s - step->from_s);
+    return span_s * (step->from_w + (step->to_w - step->from_w) * part / 2);
+}

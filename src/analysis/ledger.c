@@ -1,0 +1,106 @@
+#include "analysis/ledger.h"
+
+#include "analysis/statistics.h"
+#include "os/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static double usual_spacing_s(const struct kj_series *series)
+{
+    enum { ENOUGH = 1001 };
+    double spacings[ENOUGH];
+    size_t count = 0, stride = series->reading_count / ENOUGH + 1;
+    for (size_t i = 1; i < series->reading_count; i += stride) {
+        double spacing_s = series->readings[i].time_s - series->readings[i - 1].time_s;
+        if (spacing_s > 0)
+            spacings[count++] = spacing_s;
+    }
+    return count ? kj_median(spacings, count) : series->info.period_s;
+}
+
+/* The first step that ends after the time, or step_count. */
+static size_t step_after(const struct kj_ledger *ledger, double time_s)
+{
+    size_t low = 0, high = ledger->step_count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (ledger->steps[middle].to_s <= time_s)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void mark_gap(struct kj_ledger *ledger, const struct kj_gap *gap)
+{
+    for (size_t i = step_after(ledger, gap->from_s);
+         i < ledger->step_count && ledger->steps[i].from_s < gap->to_s; i++)
+        ledger->steps[i].unknown = gap->cause;
+}
+
+void kj_ledger_build(struct kj_ledger *ledger, const struct kj_recording *recording, uint32_t index)
+{
+    const struct kj_series *series = &recording->series[index];
+    *ledger = (struct kj_ledger){.steps = KJ_NEW(struct kj_step, series->reading_count),
+                                 .before_j = KJ_NEW(double, series->reading_count + 1),
+                                 .spacing_s = usual_spacing_s(series)};
+    struct kj_integrator integrator = kj_integrator_for(&series->info, ledger->spacing_s);
+    for (size_t i = 0; i < series->reading_count; i++) {
+        double before = integrator.last.value;
+        ledger->step_count +=
+            kj_integrate(&integrator, series->readings[i], &ledger->steps[ledger->step_count]);
+        ledger->moved |= !isnan(before) && integrator.last.value != before;
+    }
+    ledger->missing = integrator.missing;
+    ledger->rejected = integrator.rejected;
+    for (size_t i = 0; i < recording->gap_count; i++)
+        if (recording->gaps[i].series == index || recording->gaps[i].series == KJ_NONE)
+            mark_gap(ledger, &recording->gaps[i]);
+    for (size_t i = 0; i < ledger->step_count; i++) {
+        const struct kj_step *step = &ledger->steps[i];
+        ledger->before_j[i + 1] = ledger->before_j[i] + (step->unknown ? 0 : kj_step_energy(step));
+    }
+}
+
+void kj_ledger_free(struct kj_ledger *ledger)
+{
+    free(ledger->steps);
+    free(ledger->before_j);
+}
+
+struct kj_time_range kj_ledger_extent(const struct kj_ledger *ledger)
+{
+    if (!ledger->step_count)
+        return (struct kj_time_range){NAN, NAN};
+    return (struct kj_time_range){ledger->steps[0].from_s,
+                                  ledger->steps[ledger->step_count - 1].to_s};
+}
+
+static double energy_until(const struct kj_ledger *ledger, double time_s)
+{
+    size_t i = step_after(ledger, time_s);
+    if (i == ledger->step_count || ledger->steps[i].unknown || time_s <= ledger->steps[i].from_s)
+        return ledger->before_j[i];
+    return ledger->before_j[i] + kj_step_energy_until(&ledger->steps[i], time_s);
+}
+
+double kj_ledger_energy(const struct kj_ledger *ledger, double from_s, double to_s)
+{
+    return energy_until(ledger, to_s) - energy_until(ledger, from_s);
+}
+
+void kj_ledger_add_unknown(const struct kj_ledger *ledger, struct kj_time_range window,
+                           struct kj_ranges *unknown)
+{
+    double known_until_s = window.from_s;
+    for (size_t i = step_after(ledger, window.from_s);
+         i < ledger->step_count && ledger->steps[i].from_s < window.to_s; i++) {
+        if (ledger->steps[i].unknown)
+            continue;
+        kj_ranges_add(unknown, known_until_s, ledger->steps[i].from_s);
+        known_until_s = ledger->steps[i].to_s;
+    }
+    kj_ranges_add(unknown, known_until_s, window.to_s);
+}

@@ -1,0 +1,145 @@
+/* What each sensor measured, and what the counted ones add up to. */
+#include "analysis/steps.h"
+#include "os/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Energy that is missing for less than this is rounding of time stamps, not a gap. */
+static const double SHORTEST_GAP_S = 1e-6;
+
+void kj_open_ledgers(struct kj_result *result, const struct kj_analysis_options *options)
+{
+    const struct kj_recording *recording = result->recording;
+    result->sensor_count = recording->series_count;
+    result->sensors = KJ_NEW(struct kj_sensor_row, result->sensor_count);
+    result->uses = KJ_NEW(struct kj_sensor_use, result->sensor_count);
+    for (uint32_t i = 0; i < result->sensor_count; i++) {
+        struct kj_sensor_row *sensor = &result->sensors[i];
+        const struct kj_sensor_info *info = result->uses[i].info = &recording->series[i].info;
+        sensor->series = &recording->series[i];
+        sensor->energy_j = sensor->duration_s = sensor->accounted_j = sensor->idle_s = NAN;
+        sensor->response = KJ_UNKNOWN_RESPONSE;
+        if (!kj_measures_energy(info))
+            continue;
+        kj_ledger_build(&sensor->ledger, recording, i);
+        if (options->response_of)
+            sensor->response = options->response_of(options->context, info);
+        if (isnan(sensor->response.window_s) && info->window_s > 0)
+            sensor->response.window_s = info->window_s;
+    }
+}
+
+/* The power of a window shows in the readings a little later, as far as there are readings. */
+static double lateness_s(const struct kj_sensor_row *sensor, struct kj_time_range window)
+{
+    const struct kj_response *response = &sensor->response;
+    double late_s =
+        fmax(0, response->delay_s) + fmax(0, response->lag_s) + fmax(0, response->window_s) / 2;
+    return fmax(0, fmin(late_s, kj_ledger_extent(&sensor->ledger).to_s - window.to_s));
+}
+
+static double energy_over(const struct kj_sensor_row *sensor, const struct kj_ranges *ranges)
+{
+    double energy_j = 0;
+    for (size_t i = 0; i < ranges->count; i++)
+        energy_j += kj_ledger_energy(&sensor->ledger, ranges->items[i].from_s + sensor->late_s,
+                                     ranges->items[i].to_s + sensor->late_s);
+    return energy_j;
+}
+
+static const char *first_cause(const struct kj_result *result, uint32_t index)
+{
+    const struct kj_recording *recording = result->recording;
+    for (size_t i = 0; i < recording->gap_count; i++)
+        if (recording->gaps[i].series == index)
+            return recording->gaps[i].cause;
+    const struct kj_ledger *ledger = &result->sensors[index].ledger;
+    for (size_t i = 0; i < ledger->step_count; i++)
+        if (ledger->steps[i].unknown)
+            return ledger->steps[i].unknown;
+    return ledger->step_count ? "its readings lie outside the run"
+                              : "it gave fewer than two sound readings";
+}
+
+static char *find_problem(const struct kj_result *result, uint32_t index)
+{
+    const struct kj_sensor_row *sensor = &result->sensors[index];
+    const struct kj_sensor_info *info = &sensor->series->info;
+    if (sensor->duration_s > 0) {
+        /* A GPU that sleeps draws nothing, but no package or board does. */
+        bool may_rest = info->scope == KJ_SCOPE_GPU && *info->parent;
+        bool stuck = !sensor->ledger.moved && sensor->energy_j == 0 && !may_rest;
+        return stuck ? kj_copy_text("it showed no energy at all, so it is stuck or too slow for so "
+                                    "short a run")
+                     : NULL;
+    }
+    if (*info->problem)
+        return kj_copy_text(info->problem);
+    if (sensor->ledger.rejected && info->limit_w > 0)
+        return kj_format("its readings cannot be true of a device limited to %.0f W",
+                         info->limit_w);
+    return kj_copy_text(sensor->ledger.rejected ? "its readings cannot be true"
+                                                : first_cause(result, index));
+}
+
+static void sum_sensor(struct kj_result *result, uint32_t index)
+{
+    struct kj_sensor_row *sensor = &result->sensors[index];
+    struct kj_time_range window = result->window;
+    double late_s = sensor->late_s = lateness_s(sensor, window);
+    struct kj_ranges missed = {0};
+    kj_ledger_add_unknown(&sensor->ledger,
+                          (struct kj_time_range){window.from_s + late_s, window.to_s + late_s},
+                          &missed);
+    for (size_t i = 0; i < missed.count; i++)
+        if (missed.items[i].to_s - missed.items[i].from_s > SHORTEST_GAP_S)
+            kj_ranges_add(&sensor->unknown, missed.items[i].from_s - late_s,
+                          missed.items[i].to_s - late_s);
+    free(missed.items);
+
+    double known_s = window.to_s - window.from_s -
+                     kj_ranges_overlap_s(&sensor->unknown, window.from_s, window.to_s);
+    sensor->duration_s = known_s > SHORTEST_GAP_S && sensor->ledger.step_count ? known_s : NAN;
+    sensor->energy_j = energy_over(sensor, &(struct kj_ranges){&window, 1});
+    sensor->problem = find_problem(result, index);
+    if (sensor->problem)
+        sensor->energy_j = sensor->duration_s = NAN;
+    result->uses[index].readable = !sensor->problem;
+}
+
+void kj_sum_sensors(struct kj_result *result)
+{
+    for (uint32_t i = 0; i < result->sensor_count; i++)
+        if (kj_measures_energy(result->uses[i].info))
+            sum_sensor(result, i);
+}
+
+static bool is_needed(const struct kj_result *result, uint32_t sensor)
+{
+    for (size_t i = 0; i < result->device_count; i++)
+        if (kj_measures_device(&result->devices[i], sensor))
+            return true;
+    return result->uses[sensor].verdict == KJ_COUNTED;
+}
+
+void kj_sum_total(struct kj_result *result)
+{
+    for (uint32_t i = 0; i < result->sensor_count; i++) {
+        const struct kj_ranges *unknown = &result->sensors[i].unknown;
+        for (size_t j = 0; is_needed(result, i) && j < unknown->count; j++)
+            kj_ranges_add(&result->gaps, unknown->items[j].from_s, unknown->items[j].to_s);
+    }
+    kj_ranges_merge(&result->gaps);
+    struct kj_ranges known = kj_ranges_outside(&result->gaps, result->window);
+    result->duration_s = kj_ranges_overlap_s(&known, -INFINITY, INFINITY);
+    result->energy_j = NAN;
+    for (uint32_t i = 0; i < result->sensor_count; i++) {
+        if (!result->uses[i].readable || !known.count)
+            continue;
+        double energy_j = result->sensors[i].accounted_j = energy_over(&result->sensors[i], &known);
+        if (result->uses[i].verdict == KJ_COUNTED)
+            result->energy_j = energy_j + (isnan(result->energy_j) ? 0 : result->energy_j);
+    }
+    free(known.items);
+}
