@@ -1,0 +1,5 @@
+#include "cli/inject.h"
+
+void kj_inject_opencl(void)
+{
+}

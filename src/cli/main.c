@@ -1,0 +1,55 @@
+#include "cli/command.h"
+#include "os/file.h"
+#include "os/memory.h"
+
+#include <locale.h>
+#include <string.h>
+
+#define COMMAND(name) extern const struct kj_command kj_##name##_command;
+#include "commands.inc"
+#undef COMMAND
+
+static const struct kj_command *const commands[] = {
+#define COMMAND(name) &kj_##name##_command,
+#include "commands.inc"
+};
+
+static void print_help(FILE *out)
+{
+    fputs(
+        "kerjoule tells how many joules each OpenCL or CUDA kernel used, and how sure that is.\n\n"
+        "Usage: kerjoule COMMAND [OPTION...]\n\nCommands:\n",
+        out);
+    for (size_t i = 0; i < KJ_COUNT(commands); i++)
+        fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nExamples:\n"
+          "  kerjoule sensors                 what this machine can measure\n"
+          "  kerjoule run -- ./app --size 4   energy per kernel of an unmodified program\n"
+          "  kerjoule report --format json    the same run again, for scripts\n"
+          "  kerjoule run --help              a command's options\n",
+          out);
+}
+
+int main(int argc, char **argv)
+{
+    /* Text is UTF-8 and numbers have points, whatever the user's locale. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    kj_survive_write_errors();
+    if (argc < 2) {
+        print_help(stderr);
+        return KJ_EXIT_ERROR;
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
+        strcmp(argv[1], "help") == 0) {
+        print_help(stdout);
+        return 0;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("kerjoule " KJ_VERSION);
+        return 0;
+    }
+    for (size_t i = 0; i < KJ_COUNT(commands); i++)
+        if (strcmp(argv[1], commands[i]->name) == 0)
+            return commands[i]->run(argc - 1, argv + 1);
+    return kj_complain("there is no command '%s'; see kerjoule --help", argv[1]);
+}

@@ -1,0 +1,95 @@
+#include "cli/reporting.h"
+
+#include "cli/progress.h"
+#include "cli/responses.h"
+#include "os/memory.h"
+#include "record/load.h"
+
+#include <math.h>
+
+#define AT(field) offsetof(struct kj_reporting, field)
+
+const struct kj_option kj_analysis_option_list[] = {
+    {"skip", 0, KJ_OPTION_NUMBER, AT(skip_s), "SECONDS",
+     "leave out the start, such as loading and compilation"},
+    {"duration", 0, KJ_OPTION_NUMBER, AT(duration_s), "SECONDS", "report on this much after it"},
+    {"response", 0, KJ_OPTION_TEXT, AT(response), "NAME",
+     "the sensor's response: a profile such as nvidia-hopper, or a file"},
+    {0},
+};
+
+const struct kj_option kj_format_option_list[] = {
+    {"format", 0, KJ_OPTION_TEXT, AT(format), "FORMAT", "table, json, csv, html or trace"},
+    {"all", 0, KJ_OPTION_FLAG, AT(report.all), NULL, "list every kernel in the table"},
+    {0},
+};
+
+struct analysis {
+    const struct kj_reporting *reporting;
+    struct kj_recording *recording;
+    struct kj_progress progress;
+};
+
+bool kj_check_reporting(struct kj_reporting *reporting, struct kj_error *error)
+{
+    if (reporting->skip_s < 0)
+        return KJ_FAIL(error, "--skip cannot be negative");
+    if (reporting->duration_s <= 0)
+        return KJ_FAIL(error, "--duration must be above 0");
+    reporting->chosen_format = kj_format_named(reporting->format, error);
+    return reporting->chosen_format &&
+           (!reporting->response ||
+            kj_load_response(reporting->response, &reporting->chosen_response, error));
+}
+
+static struct kj_response response_of(void *context, const struct kj_sensor_info *sensor)
+{
+    const struct analysis *analysis = context;
+    if (analysis->reporting->response)
+        return analysis->reporting->chosen_response;
+    struct kj_response response;
+    struct kj_error error;
+    if (kj_response_of(sensor, &response, &error))
+        return response;
+    kj_recording_add_note(
+        analysis->recording,
+        kj_format("A sensor's response was learned from the run instead: %s.", error.text));
+    return KJ_UNKNOWN_RESPONSE;
+}
+
+static void show_progress(void *context, double done)
+{
+    kj_progress_show(&((struct analysis *)context)->progress, done);
+}
+
+bool kj_analyse_as_asked(struct kj_recording *recording, const struct kj_reporting *reporting,
+                         struct kj_result *result, struct kj_error *error)
+{
+    struct analysis analysis = {reporting, recording, kj_progress_start("analysing")};
+    struct kj_analysis_options options = {.skip_s = reporting->skip_s,
+                                          .duration_s = reporting->duration_s,
+                                          .response_of = response_of,
+                                          .progress = show_progress,
+                                          .context = &analysis};
+    bool done = kj_analyse(recording, &options, result, error);
+    kj_progress_end(&analysis.progress);
+    return done;
+}
+
+void kj_report_on_run(const char *path, const struct kj_reporting *reporting)
+{
+    struct kj_recording recording;
+    struct kj_result result = {0};
+    struct kj_error error;
+    kj_recording_init(&recording);
+    if (kj_recording_load(&recording, path, &error) &&
+        kj_analyse_as_asked(&recording, reporting, &result, &error)) {
+        if (reporting->chosen_format->write == kj_write_table)
+            fputc('\n', stderr);
+        reporting->chosen_format->write(stderr, &result, &reporting->report);
+    } else {
+        kj_complain("%s", error.text);
+    }
+    kj_result_free(&result);
+    kj_recording_free(&recording);
+}
