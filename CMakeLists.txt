@@ -37,6 +37,8 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/data ${PROJECT_BINARY_DIR}/share/kerjoule
 
 include(cmake/layers.cmake)
 kj_add_subdirectories(src)
+add_subdirectory(examples)
+include(cmake/install.cmake)
 if(KERJOULE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -5,7 +5,7 @@ function(kj_layer name)
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
-# Adds every folder at most two levels below `root` that has a CMakeLists.txt.
+# Adds every folder one or two levels below `root` that has a CMakeLists.txt.
 function(kj_add_subdirectories root)
   file(GLOB lists CONFIGURE_DEPENDS ${root}/*/CMakeLists.txt ${root}/*/*/CMakeLists.txt)
   foreach(list ${lists})

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "os/file.h"
 #include "os/memory.h"
+#include "os/os.h"
 
 #include <locale.h>
 #include <string.h>
@@ -30,11 +31,25 @@ static void print_help(FILE *out)
           out);
 }
 
+/* OpenBLAS starts a thread per core, and they spin for a while: that would be in the idle readings.
+ * One thread also keeps results the same on every machine. */
+static void quiet_openblas(void)
+{
+    void *self = kj_library_open(NULL);
+    void (*set_threads)(int) = kj_library_symbol(self, "openblas_set_num_threads");
+    int (*stop_threads)(void) = kj_library_symbol(self, "blas_thread_shutdown_");
+    if (set_threads)
+        set_threads(1);
+    if (stop_threads)
+        stop_threads();
+}
+
 int main(int argc, char **argv)
 {
     /* Text is UTF-8 and numbers have points, whatever the user's locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
     kj_survive_write_errors();
+    quiet_openblas();
     if (argc < 2) {
         print_help(stderr);
         return KJ_EXIT_ERROR;

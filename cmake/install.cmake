@@ -1,0 +1,17 @@
+# The command finds its hooks and data beside its own folder, so the tree can be moved.
+install(TARGETS kj_command DESTINATION bin)
+install(DIRECTORY ${KJ_HOOK_DIR} DESTINATION lib USE_SOURCE_PERMISSIONS)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/data/ DESTINATION share/kerjoule)
+
+find_program(SCDOC scdoc)
+if(SCDOC)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/man/*.scd)
+  foreach(source ${sources})
+    get_filename_component(page ${source} NAME_WLE)
+    string(REGEX MATCH "[0-9]$" section ${page})
+    add_custom_command(OUTPUT ${page} COMMAND ${SCDOC} < ${source} > ${page} DEPENDS ${source})
+    install(FILES ${PROJECT_BINARY_DIR}/${page} DESTINATION share/man/man${section})
+    list(APPEND pages ${page})
+  endforeach()
+  add_custom_target(man_pages ALL DEPENDS ${pages})
+endif()
