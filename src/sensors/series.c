@@ -14,6 +14,25 @@ struct kj_sensor_info kj_series_of(const struct kj_sensor_info *device, const ch
     return info;
 }
 
+const struct kj_sensor_info *kj_readable_sensor(const struct kj_sensors *sensors,
+                                                enum kj_scope scope)
+{
+    for (size_t i = 0; i < kj_sensors_count(sensors); i++) {
+        const struct kj_sensor_info *info = kj_sensors_info(sensors, i);
+        if (kj_measures_energy(info) && info->scope == scope && !*info->problem)
+            return info;
+    }
+    return NULL;
+}
+
+int64_t kj_last_resort_settle_ns(const struct kj_sensors *sensors, int64_t settle_ns)
+{
+    bool better = kj_readable_sensor(sensors, KJ_SCOPE_PACKAGE) ||
+                  kj_readable_sensor(sensors, KJ_SCOPE_BOARD) ||
+                  kj_readable_sensor(sensors, KJ_SCOPE_GPU);
+    return better ? 0 : settle_ns;
+}
+
 struct constant {
     uint32_t id;
     int64_t raw;

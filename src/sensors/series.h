@@ -12,4 +12,11 @@
 struct kj_sensor_info kj_series_of(const struct kj_sensor_info *device, const char *suffix,
                                    enum kj_quantity quantity, double scale);
 
+/* The first sensor of energy with this scope that can be read, or NULL. */
+const struct kj_sensor_info *kj_readable_sensor(const struct kj_sensors *sensors,
+                                                enum kj_scope scope);
+
+/* How long to wait for a sensor that is a last resort: not at all where there is a better one. */
+int64_t kj_last_resort_settle_ns(const struct kj_sensors *sensors, int64_t settle_ns);
+
 void kj_constant_add(struct kj_sensors *sensors, struct kj_sensor_info info, int64_t raw);

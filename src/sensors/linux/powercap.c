@@ -1,6 +1,6 @@
 /* Intel's and AMD's RAPL counters, through /sys/class/powercap. */
+#include "sensors/linux/probe.h"
 #include "sensors/linux/rapl.h"
-#include "sensors/linux/sysfs.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,8 +8,7 @@
 struct zone {
     struct kj_sensor_info info;
     struct kj_attribute energy;
-    int64_t raw;
-    bool sound;
+    struct kj_reading_record reading;
     const struct zone *first_die;
     int64_t previous, equal, compared;
 };
@@ -24,11 +23,12 @@ struct zones {
 static void compare_dies(struct kj_sensors *sensors, struct zone *zone)
 {
     const struct zone *first = zone->first_die;
-    if (!first->sound || !zone->sound || (zone->compared && first->raw == zone->previous))
+    if (first->reading.failed || zone->reading.failed ||
+        (zone->compared && first->reading.raw == zone->previous))
         return;
-    zone->previous = first->raw;
+    zone->previous = first->reading.raw;
     zone->compared++;
-    zone->equal += zone->raw == first->raw;
+    zone->equal += zone->reading.raw == first->reading.raw;
     bool same = zone->equal * 4 > zone->compared;
     if (same != (*zone->info.repeats != '\0')) {
         KJ_SET_TEXT(zone->info.repeats, same ? first->info.name : "");
@@ -41,10 +41,8 @@ static void read_zones(struct kj_sensors *sensors, void *state, bool fresh)
     (void)fresh;
     struct zones *zones = state;
     for (struct zone *zone = zones->items; zone < zones->items + zones->count; zone++) {
-        int64_t time_ns;
-        zone->sound = kj_attribute_stamped(&zone->energy, &zone->raw, &time_ns);
-        kj_emit(sensors, KJ_RECORD_READING,
-                &(struct kj_reading_record){zone->info.id, !zone->sound, time_ns, zone->raw});
+        zone->reading = kj_read_files(zone->info.id, kj_decode_number, &zone->energy, 1);
+        kj_emit(sensors, KJ_RECORD_READING, &zone->reading);
         if (zone->first_die)
             compare_dies(sensors, zone);
     }
@@ -95,6 +93,18 @@ static const struct zone *find_first_die(const struct zones *zones, const char *
     return NULL;
 }
 
+static void add_limit(struct kj_sensors *sensors, const struct kj_sensor_info *package,
+                      const struct kj_path *folder)
+{
+    /* Firmware that sets no limit leaves the register's greatest value, about 4 kW. */
+    int64_t microwatts = kj_sysfs_number(folder, "constraint_0_power_limit_uw", 0);
+    if (package->scope == KJ_SCOPE_PACKAGE && !*package->repeats && microwatts > 0 &&
+        microwatts < 2000000000)
+        kj_probe_series(sensors, kj_series_of(package, "limit", KJ_POWER_LIMIT, 1e-6),
+                        (struct kj_probe){folder, .files = {"constraint_0_power_limit_uw"},
+                                          .rates = {KJ_SETTING_RATE}});
+}
+
 static void add_zone(struct kj_sensors *sensors, struct zones *zones, const struct kj_path *folder,
                      bool second_way)
 {
@@ -113,6 +123,7 @@ static void add_zone(struct kj_sensors *sensors, struct zones *zones, const stru
         zones->count++;
     else
         kj_attribute_close(&zone->energy);
+    add_limit(sensors, info, folder);
 }
 
 static void add_zones(struct kj_sensors *sensors, const char *sysroot, const char *pattern,

@@ -177,15 +177,40 @@ bool kj_attribute_number(struct kj_attribute *attribute, int64_t *number)
     return !errno && end != text && (!*end || isspace((unsigned char)*end));
 }
 
-bool kj_attribute_stamped(struct kj_attribute *attribute, int64_t *number, int64_t *time_ns)
+bool kj_decode_number(struct kj_attribute *files, size_t count, int64_t *raw)
+{
+    *raw = 1;
+    for (size_t i = 0; i < count; i++) {
+        int64_t factor;
+        if (!kj_attribute_number(&files[i], &factor) || __builtin_mul_overflow(*raw, factor, raw))
+            return false;
+    }
+    return true;
+}
+
+struct kj_reading_record kj_read_files(uint32_t id, kj_decoder *decode, struct kj_attribute *files,
+                                       size_t count)
 {
     /* A read that the scheduler interrupted has no sure time, so it gets a second try. */
     for (int tries = 0;; tries++) {
-        int64_t before_ns = kj_now_ns();
-        bool sound = kj_attribute_number(attribute, number);
-        int64_t took_ns = kj_now_ns() - before_ns;
-        *time_ns = before_ns + took_ns / 2;
-        if (!sound || tries || took_ns < KJ_MILLISECOND / 2)
-            return sound;
+        struct kj_reading_record reading = {.sensor = id, .time_ns = kj_now_ns()};
+        reading.failed = !decode(files, count, &reading.raw);
+        int64_t took_ns = kj_now_ns() - reading.time_ns;
+        reading.time_ns += took_ns / 2;
+        if (reading.failed || tries || took_ns < 2 * KJ_MILLISECOND)
+            return reading;
     }
+}
+
+size_t kj_parse_numbers(const char *text, int64_t *numbers, size_t capacity)
+{
+    size_t count = 0;
+    for (char *end; count < capacity && (text = strpbrk(text, "0123456789")); text = end)
+        numbers[count++] = strtoll(text, &end, 10);
+    return count;
+}
+
+bool kj_matches(const char *pattern, const char *text)
+{
+    return !fnmatch(kj_path("@(%s)", pattern).text, text, FNM_EXTMATCH | FNM_CASEFOLD);
 }

@@ -38,5 +38,16 @@ size_t kj_attribute_bytes(struct kj_attribute *attribute, void *bytes, size_t si
 bool kj_attribute_text(struct kj_attribute *attribute, char *text, size_t size);
 /* The file's leading integer. */
 bool kj_attribute_number(struct kj_attribute *attribute, int64_t *number);
-/* The same, with the middle of the read as its time. */
-bool kj_attribute_stamped(struct kj_attribute *attribute, int64_t *number, int64_t *time_ns);
+
+/* Turns a sensor's files into its raw value. */
+typedef bool kj_decoder(struct kj_attribute *files, size_t count, int64_t *raw);
+/* The number in one file, or the product of several. */
+kj_decoder kj_decode_number;
+/* The reading is stamped with the middle of the read. */
+struct kj_reading_record kj_read_files(uint32_t id, kj_decoder *decode, struct kj_attribute *files,
+                                       size_t count);
+
+/* Finds the runs of digits in a text, and returns how many. */
+size_t kj_parse_numbers(const char *text, int64_t *numbers, size_t capacity);
+/* Shell patterns separated by |, in any letter case. */
+bool kj_matches(const char *pattern, const char *text);

@@ -1,0 +1,167 @@
+/* RAPL through perf_event, which some machines allow where powercap's files are root's alone. */
+#include "sensors/linux/rapl.h"
+#include "sensors/linux/sysfs.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { MOST_PLACES = 64 };
+
+struct counter {
+    uint32_t id;
+    int handle;
+};
+
+/* One CPU that stands for a package or a die. */
+struct place {
+    int64_t cpu, package;
+    char name[48];
+};
+
+static const struct event {
+    const char *name, *domain;
+} events[] = {{"energy-pkg", "package"},
+              {"energy-cores", "core"},
+              {"energy-gpu", "uncore"},
+              {"energy-ram", "dram"},
+              {"energy-psys", "psys"}};
+
+static void read_counter(struct kj_sensors *sensors, void *state, bool fresh)
+{
+    (void)fresh;
+    const struct counter *counter = state;
+    struct kj_reading_record reading = {.sensor = counter->id};
+    reading.failed = read(counter->handle, &reading.raw, sizeof reading.raw) != sizeof reading.raw;
+    reading.time_ns = kj_now_ns();
+    kj_emit(sensors, KJ_RECORD_READING, &reading);
+}
+
+static void close_counter(void *state)
+{
+    close(((const struct counter *)state)->handle);
+}
+
+/* The mask is a list such as "0,24" or "0-1". */
+static size_t find_places(const struct kj_path *unit, struct place *places)
+{
+    char mask[512], *end;
+    size_t count = 0;
+    KJ_SYSFS_TEXT(unit, "cpumask", mask);
+    for (const char *at = mask; (at = strpbrk(at, "0123456789")); at = end) {
+        long cpu = strtol(at, &end, 10), last = *end == '-' ? strtol(end + 1, &end, 10) : cpu;
+        for (; cpu <= last && count < MOST_PLACES; cpu++, count++) {
+            struct kj_path topology = kj_path("/sys/devices/system/cpu/cpu%ld/topology", cpu);
+            places[count].cpu = cpu;
+            places[count].package =
+                kj_sysfs_number(&topology, "physical_package_id", (int64_t)count);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        int die = 0, dies = 0;
+        for (size_t j = 0; j < count; j++) {
+            dies += places[j].package == places[i].package;
+            die += places[j].package == places[i].package && j < i;
+        }
+        int length = snprintf(places[i].name, sizeof places[i].name, "%d", (int)places[i].package);
+        if (dies > 1)
+            snprintf(places[i].name + length, sizeof places[i].name - (size_t)length, "-die-%d",
+                     die);
+    }
+    return count;
+}
+
+/* The program that we are loaded into may have set a locale with decimal commas. */
+static double read_scale(const struct kj_path *unit, const struct event *event)
+{
+    char text[64];
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    if (!plain)
+        return 0;
+    KJ_SYSFS_TEXT(unit, kj_path("events/%s.scale", event->name).text, text);
+    double scale = strtod_l(text, NULL, plain);
+    freelocale(plain);
+    return scale;
+}
+
+static void explain(struct kj_sensor_info *info, int cause)
+{
+    if (cause == EACCES || cause == EPERM)
+        KJ_SET_TEXT(info->problem,
+                    "no permission to open RAPL's perf event; run kerjoule with sudo (the "
+                    "program still runs as you), or allow it with `sudo sysctl "
+                    "kernel.perf_event_paranoid=0`");
+    else
+        snprintf(info->problem, sizeof info->problem,
+                 "cannot open RAPL's perf event: %s; try `sudo modprobe intel_rapl_msr`",
+                 strerror(cause));
+}
+
+/* Powercap has the same counters. It may name dies where this names only packages. */
+static bool is_covered(const struct kj_sensors *sensors, const char *name, bool *readable)
+{
+    const struct kj_sensor_info *same = kj_sensor_named(sensors, name);
+    if (!same)
+        same = kj_sensor_named(sensors, kj_path("%s-die-0", name).text);
+    *readable = same && !*same->problem;
+    return same != NULL;
+}
+
+static void add_event(struct kj_sensors *sensors, const struct kj_path *unit,
+                      const struct event *event, const struct place *place)
+{
+    char text[64];
+    KJ_SYSFS_TEXT(unit, kj_path("events/%s", event->name).text, text);
+    const char *config = strstr(text, "event=");
+    struct kj_sensor_info info = kj_rapl_describe(event->domain, place->name);
+    info.scale = read_scale(unit, event);
+    bool readable, covered = is_covered(sensors, info.name, &readable);
+    struct counter *counter = kj_sensors_allocate(sensors, sizeof *counter);
+    if (!config || !(info.scale > 0) || readable || !counter)
+        return;
+    struct perf_event_attr request = {.type = (uint32_t)kj_sysfs_number(unit, "type", -1),
+                                      .size = sizeof request,
+                                      .config = strtoull(config + strlen("event="), NULL, 0)};
+    counter->handle =
+        (int)syscall(SYS_perf_event_open, &request, -1, (int)place->cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    if (counter->handle < 0) {
+        explain(&info, errno);
+        if (!covered)
+            kj_sensor_add(sensors, &info);
+        return;
+    }
+    if (covered) {
+        const struct kj_sensor_info named = info;
+        KJ_SET_TEXT(info.repeats, named.name);
+        snprintf(info.name, sizeof info.name, "perf-%s", named.name);
+    }
+    counter->id = kj_sensor_add(sensors, &info);
+    kj_source_add(sensors, &(struct kj_source){.read = counter->id ? read_counter : NULL,
+                                               .close = close_counter,
+                                               .state = counter,
+                                               KJ_RAPL_RATES});
+}
+
+static bool discover(struct kj_sensors *sensors, const struct kj_sensor_options *options,
+                     struct kj_error *error)
+{
+    (void)error;
+    struct kj_path unit = kj_path("/sys/bus/event_source/devices/power");
+    struct place places[MOST_PLACES];
+    size_t count = *options->sysroot ? 0 : find_places(&unit, places);
+    for (const struct event *event = events; count && event < events + KJ_COUNT(events); event++) {
+        /* Every package offers the platform's one counter. */
+        if (!strcmp(event->domain, "psys"))
+            add_event(sensors, &unit, event, &(struct place){.cpu = places[0].cpu});
+        else
+            for (size_t i = 0; i < count; i++)
+                add_event(sensors, &unit, event, &places[i]);
+    }
+    return true;
+}
+
+const struct kj_backend kj_perf_backend = {discover};
