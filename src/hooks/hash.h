@@ -11,15 +11,19 @@ static inline uint64_t kj_hash_number(uint64_t hash, uint64_t number)
     return hash ^ hash >> 32;
 }
 
-static inline uint64_t kj_hash_text(const char *text)
+static inline uint64_t kj_hash_bytes(const char *bytes, size_t left)
 {
-    size_t left = strlen(text);
     uint64_t hash = kj_hash_number(1, left), word;
-    for (; left >= sizeof word; left -= sizeof word, text += sizeof word) {
-        memcpy(&word, text, sizeof word);
+    for (; left >= sizeof word; left -= sizeof word, bytes += sizeof word) {
+        memcpy(&word, bytes, sizeof word);
         hash = kj_hash_number(hash, word);
     }
     word = 0;
-    memcpy(&word, text, left);
+    memcpy(&word, bytes, left);
     return kj_hash_number(hash, word);
+}
+
+static inline uint64_t kj_hash_text(const char *text)
+{
+    return kj_hash_bytes(text, strlen(text));
 }

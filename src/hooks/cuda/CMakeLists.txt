@@ -1,5 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c ../../replay/cuda/*.c)
 add_library(kerjoule-cuda MODULE ${sources})
-target_link_libraries(kerjoule-cuda PRIVATE kj_record)
+target_link_libraries(kerjoule-cuda PRIVATE kj_record kj_replay)
 target_link_options(kerjoule-cuda PRIVATE LINKER:--as-needed LINKER:-z,nodelete LINKER:-z,defs)
 set_target_properties(kerjoule-cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${KJ_HOOK_DIR})

@@ -5,6 +5,7 @@
 #include "hooks/cuda/issues.h"
 #include "hooks/cuda/output.h"
 #include "os/memory.h"
+#include "replay/cuda/streams.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -76,11 +77,9 @@ struct activity {
 
 static struct activity from_kernel(const struct kj_cupti_kernel *kernel)
 {
-    uint64_t threads = 1;
-    for (int axis = 0; axis < 3; axis++)
-        threads *= (uint64_t)kernel->grid[axis] * kernel->block[axis];
+    int64_t threads = kj_cuda_threads(kernel->grid, kernel->block);
     return (struct activity){
-        {0, kernel->device, KJ_KERNEL, (int64_t)threads, kernel->name ? kernel->name : "unnamed"},
+        {0, kernel->device, KJ_KERNEL, threads, kernel->name ? kernel->name : "unnamed"},
         {0, kernel->stream, 0, (int64_t)kernel->start, (int64_t)kernel->end, 0},
         kernel->correlation};
 }
@@ -98,6 +97,8 @@ static struct activity from_transfer(const struct kj_cupti_transfer *transfer)
 static void record(struct activity activity, int64_t now_ns, struct losses *losses)
 {
     struct kj_launch_record *launch = &activity.launch;
+    if (kj_streams_claim(activity.kind.symbol, launch))
+        return;
     if (!launch->start_ns || !launch->end_ns) {
         losses->unfinished++;
     } else if (launch->start_ns < started_ns - KJ_SECOND || launch->end_ns > now_ns + KJ_SECOND) {

@@ -9,7 +9,7 @@
 enum { KJ_CUPTI_NOT_INITIALIZED = 15, KJ_CUPTI_IN_USE = 39 };
 enum { KJ_CUPTI_FLUSH_FINISHED, KJ_CUPTI_FLUSH_ALL };
 enum { KJ_CUPTI_DRIVER_CALLS = 1, KJ_CUPTI_RESOURCES = 3 };
-enum { KJ_CUPTI_CONTEXT_CREATED = 1, KJ_CUPTI_CONTEXT_ENDING = 2 };
+enum { KJ_CUPTI_CONTEXT_CREATED = 1, KJ_CUPTI_CONTEXT_ENDING = 2, KJ_CUPTI_MODULE_LOADED = 6 };
 enum { KJ_CUPTI_ENTER, KJ_CUPTI_EXIT };
 
 enum kj_cupti_kind {
@@ -63,6 +63,12 @@ struct kj_cupti_resource {
     const void *details;
 };
 
+struct kj_cupti_module {
+    uint32_t id;
+    size_t size;
+    const char *code;
+};
+
 typedef void kj_cupti_callback(void *unused, uint32_t domain, uint32_t id, const void *data);
 typedef void kj_cupti_lend(uint8_t **buffer, size_t *size, size_t *record_limit);
 typedef void kj_cupti_take_back(void *context, uint32_t stream, uint8_t *buffer, size_t size,
@@ -76,6 +82,7 @@ typedef void kj_cupti_take_back(void *context, uint32_t stream, uint8_t *buffer,
     F(GetCallbackName, (uint32_t, uint32_t, const char **))                                        \
     F(GetResultString, (int, const char **))                                                       \
     F(GetDeviceId, (void *, uint32_t *))                                                           \
+    F(GetStreamIdEx, (void *, void *, uint8_t, uint32_t *))                                        \
     F(GetTimestamp, (uint64_t *))                                                                  \
     F(ActivityRegisterTimestampCallback, (uint64_t(*)(void)))                                      \
     F(ActivityRegisterCallbacks, (kj_cupti_lend *, kj_cupti_take_back *))                          \

@@ -9,36 +9,24 @@
 
 enum { MAX_DEVICES = 256, UUID_BYTES = 16 };
 
-static struct {
-    enum { UNSEEN, SEEN, DESCRIBED } state;
-    int64_t opened_ns;
+static struct device {
+    enum state { UNSEEN, SEEN, DESCRIBED } state;
+    struct kj_device_info info;
 } devices[MAX_DEVICES];
-
-static struct kj_device_info outline(uint32_t ordinal)
-{
-    return (struct kj_device_info){.id = ordinal + 1,
-                                   .name = "CUDA device",
-                                   .type = KJ_DEVICE_GPU,
-                                   .opened_ns = devices[ordinal].opened_ns};
-}
 
 uint32_t kj_cuda_device_id(uint32_t ordinal, int64_t opened_ns)
 {
     if (ordinal >= MAX_DEVICES)
         return 0;
     if (devices[ordinal].state == UNSEEN) {
-        devices[ordinal].state = SEEN;
-        devices[ordinal].opened_ns = opened_ns;
-        struct kj_device_info info = outline(ordinal);
-        kj_cuda_write(KJ_RECORD_DEVICE, &info);
+        devices[ordinal] = (struct device){SEEN,
+                                           {.id = ordinal + 1,
+                                            .name = "CUDA device",
+                                            .type = KJ_DEVICE_GPU,
+                                            .opened_ns = opened_ns}};
+        kj_cuda_write(KJ_RECORD_DEVICE, &devices[ordinal].info);
     }
     return ordinal + 1;
-}
-
-static uint32_t attribute(int which, int device)
-{
-    int value;
-    return kj_driver.DeviceGetAttribute(&value, which, device) == 0 ? (uint32_t)value : 0;
 }
 
 /* Under MIG the first call gives the card's UUID and the second the instance's. */
@@ -56,23 +44,36 @@ static void identify(struct kj_device_info *info, int device)
         *letter = (char)tolower((unsigned char)*letter);
 }
 
+static bool ask_driver(struct kj_device_info *info, int device)
+{
+    if (kj_driver.DeviceGetName(info->name, sizeof info->name, device) != 0)
+        return false;
+    identify(info, device);
+    info->integrated = kj_driver_attribute(KJ_CUDA_INTEGRATED, device);
+    info->compute_units = kj_driver_attribute(KJ_CUDA_MULTIPROCESSORS, device);
+    return true;
+}
+
+bool kj_cuda_describe_device(uint32_t ordinal, struct kj_device_info *info)
+{
+    if (ordinal >= MAX_DEVICES)
+        return false;
+    kj_cuda_lock();
+    *info = devices[ordinal].info;
+    enum state state = devices[ordinal].state;
+    kj_cuda_unlock();
+    if (state != SEEN || !ask_driver(info, (int)ordinal))
+        return state == DESCRIBED;
+    kj_cuda_lock();
+    devices[ordinal] = (struct device){DESCRIBED, *info};
+    kj_cuda_write(KJ_RECORD_DEVICE, info);
+    kj_cuda_unlock();
+    return true;
+}
+
 void kj_cuda_describe_devices(void)
 {
-    kj_cuda_lock();
-    for (int device = 0; device < MAX_DEVICES; device++) {
-        if (devices[device].state != SEEN)
-            continue;
-        struct kj_device_info info = outline((uint32_t)device);
-        kj_cuda_unlock();
-        bool answered = kj_driver.DeviceGetName(info.name, sizeof info.name, device) == 0;
-        identify(&info, device);
-        info.integrated = attribute(KJ_CUDA_INTEGRATED, device);
-        info.compute_units = attribute(KJ_CUDA_MULTIPROCESSORS, device);
-        kj_cuda_lock();
-        if (answered) {
-            devices[device].state = DESCRIBED;
-            kj_cuda_write(KJ_RECORD_DEVICE, &info);
-        }
-    }
-    kj_cuda_unlock();
+    struct kj_device_info info;
+    for (uint32_t ordinal = 0; ordinal < MAX_DEVICES; ordinal++)
+        kj_cuda_describe_device(ordinal, &info);
 }

@@ -16,3 +16,17 @@ bool kj_driver_load(struct kj_error *error)
     KJ_DRIVER_FUNCTIONS(RESOLVE)
     return true;
 }
+
+uint32_t kj_driver_attribute(int which, int device)
+{
+    int value;
+    return kj_driver.DeviceGetAttribute(&value, which, device) == 0 ? (uint32_t)value : 0;
+}
+
+int64_t kj_cuda_threads(const uint32_t grid[3], const uint32_t block[3])
+{
+    uint64_t threads = 1;
+    for (int axis = 0; axis < 3; axis++)
+        threads *= (uint64_t)grid[axis] * block[axis];
+    return (int64_t)threads;
+}

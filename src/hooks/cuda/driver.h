@@ -21,3 +21,9 @@ extern struct kj_driver {
 } kj_driver;
 
 bool kj_driver_load(struct kj_error *error);
+
+/* 0 if the driver does not say. */
+uint32_t kj_driver_attribute(int which, int device);
+
+/* The size of a launch. */
+int64_t kj_cuda_threads(const uint32_t grid[3], const uint32_t block[3]);

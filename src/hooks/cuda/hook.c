@@ -5,6 +5,7 @@
 #include "hooks/cuda/driver.h"
 #include "hooks/cuda/issues.h"
 #include "hooks/cuda/output.h"
+#include "replay/cuda/turn.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>
@@ -124,6 +125,7 @@ static void on_callback(void *unused, uint32_t domain, uint32_t id, const void *
     (void)unused;
     if (!tracing)
         return;
+    kj_cuda_replay_callback(domain, id, data);
     if (domain == KJ_CUPTI_DRIVER_CALLS)
         kj_issues_note(id, data);
     else if (domain == KJ_CUPTI_RESOURCES)
@@ -164,6 +166,7 @@ static bool start_tracing(struct kj_error *error)
     kj_cupti.EnableCallback(1, kj_cupti.subscriber, KJ_CUPTI_RESOURCES, KJ_CUPTI_CONTEXT_ENDING);
     kj_issues_look_for_library();
     kj_issues_allow();
+    kj_cuda_replay_start();
     /* Exit handlers run last to first, and ours must come before CUPTI's own. */
     atexit(finish);
     return true;

@@ -2,6 +2,7 @@
 
 #include "hooks/cuda/libraries.h"
 #include "hooks/cuda/output.h"
+#include "hooks/cuda/text.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>
@@ -23,15 +24,10 @@ static struct issue {
 } ring[CAPACITY];
 static uint64_t count;
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static bool choose(uint32_t id, const char *name)
 {
-    issues_work[id] = starts_with(name, "cuLaunch") || starts_with(name, "cuGraphLaunch") ||
-                      starts_with(name, "cuMemcpy") || starts_with(name, "cuMemset");
+    issues_work[id] = kj_starts_with(name, "cuLaunch") || kj_starts_with(name, "cuGraphLaunch") ||
+                      kj_starts_with(name, "cuMemcpy") || kj_starts_with(name, "cuMemset");
     return issues_work[id];
 }
 
