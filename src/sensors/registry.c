@@ -1,6 +1,7 @@
 /* The list of sensors and sources. */
 #include "sensors/registry.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -173,11 +174,18 @@ static bool check_choice(const struct kj_sensors *sensors, const char *pattern,
                    pattern);
 }
 
-static bool check_sysroot(const char *sysroot, struct kj_error *error)
+bool kj_check_sysroot(const char *sysroot, struct kj_error *error)
 {
     struct stat status;
-    if (*sysroot && (stat(sysroot, &status) || !S_ISDIR(status.st_mode)))
-        return KJ_FAIL(error, "--sysroot %s is not a folder; give the one that holds sys/",
+    if (!*sysroot)
+        return true;
+    if (stat(sysroot, &status))
+        return KJ_FAIL(error, "--sysroot %s: %s; give the folder that holds sys/", sysroot,
+                       strerror(errno));
+    if (!S_ISDIR(status.st_mode))
+        return KJ_FAIL(error,
+                       "--sysroot %s is not a folder; if it is a capture, unpack it with `tar -xf` "
+                       "and give the folder that holds sys/",
                        sysroot);
     return true;
 }
@@ -187,7 +195,7 @@ static bool discover(struct kj_sensors *sensors, struct kj_sensor_options option
 {
     if (!options.sysroot || !strcmp(options.sysroot, "/"))
         options.sysroot = "";
-    if (!check_sysroot(options.sysroot, error))
+    if (!kj_check_sysroot(options.sysroot, error))
         return false;
     for (size_t i = 0; i < options.names.count; i++)
         append_text(sensors, &sensors->patterns, options.names.items[i]);

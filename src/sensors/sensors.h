@@ -22,6 +22,8 @@ struct kj_sensor_options {
 
 struct kj_sensors;
 
+bool kj_check_sysroot(const char *sysroot, struct kj_error *error);
+
 /* Opens everything that it will ever need, so the caller may give up root afterwards. Finding no
  * sensor is not a failure, and one that cannot be read is listed with its problem. */
 struct kj_sensors *kj_sensors_open(const struct kj_sensor_options *options, struct kj_error *error);
