@@ -3,6 +3,7 @@
 
 #include "os/memory.h"
 #include "os/process.h"
+#include "replay/channel.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +24,8 @@ static void append(const char *variable, const char *entry)
 
 void kj_inject_opencl(void)
 {
-    const char *name = "libkerjoule-opencl.so";
+    const char *name =
+        getenv(KJ_BENCH_VARIABLE) ? "libkerjoule-opencl-replay.so" : "libkerjoule-opencl.so";
     char *folder = kj_installed_path("lib/kerjoule");
     char *path = kj_format("%s/%s", folder, name);
     if (strchr(path, ':')) {

@@ -1,7 +1,7 @@
 find_library(OPENCL_LIBRARY OpenCL REQUIRED)
 
 add_library(fake-opencl SHARED fake/platform.c fake/objects.c fake/commands.c)
-target_link_libraries(fake-opencl PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(fake-opencl PRIVATE fake_meter Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(fake-opencl PROPERTIES C_VISIBILITY_PRESET default)
 # Programs that were built without sanitizers load it too, so it has its own copy of the clock.
 target_sources(fake-opencl PRIVATE ${PROJECT_SOURCE_DIR}/src/os/linux/system.c)

@@ -19,6 +19,15 @@ typedef void(CL_CALLBACK *kj_cl_native)(void *);
 #define KJ_CL_WAITS cl_uint wait_count, const cl_event *waits, cl_event *event
 #define KJ_CL_QUERY cl_uint name, size_t capacity, void *value, size_t *size
 
+/* `bench` loads a second build of the hook, so that `run` pays nothing for replaying. */
+#ifdef KJ_CL_REPLAY
+#include "replay/opencl/calls.h"
+#else
+#define KJ_CL_REPLAY_CORE(X)
+#define KJ_CL_REPLAY_EXTENSIONS(X)
+#define KJ_CL_REPLAY_CALLED(X)
+#endif
+
 /* clang-format off */
 
 /* Commands that move memory: Y(X, name, own parameters, own arguments, row, bytes). */
@@ -33,13 +42,13 @@ typedef void(CL_CALLBACK *kj_cl_native)(void *);
       (mem, pattern, period, at, size), "fill", size) \
     Y(X, clEnqueueReadBufferRect, (cl_mem mem, cl_bool block, const size_t *at, const size_t *host_at, \
       const size_t *box, size_t row, size_t slice, size_t host_row, size_t host_slice, void *host), \
-      (mem, block, at, host_at, box, row, slice, host_row, host_slice, host), "copy from device", volume(box, 3)) \
+      (mem, block, at, host_at, box, row, slice, host_row, host_slice, host), "copy from device", kj_cl_volume(box, 3)) \
     Y(X, clEnqueueWriteBufferRect, (cl_mem mem, cl_bool block, const size_t *at, const size_t *host_at, \
       const size_t *box, size_t row, size_t slice, size_t host_row, size_t host_slice, const void *host), \
-      (mem, block, at, host_at, box, row, slice, host_row, host_slice, host), "copy to device", volume(box, 3)) \
+      (mem, block, at, host_at, box, row, slice, host_row, host_slice, host), "copy to device", kj_cl_volume(box, 3)) \
     Y(X, clEnqueueCopyBufferRect, (cl_mem from, cl_mem to, const size_t *from_at, const size_t *to_at, \
       const size_t *box, size_t from_row, size_t from_slice, size_t to_row, size_t to_slice), \
-      (from, to, from_at, to_at, box, from_row, from_slice, to_row, to_slice), "copy on device", volume(box, 3)) \
+      (from, to, from_at, to_at, box, from_row, from_slice, to_row, to_slice), "copy on device", kj_cl_volume(box, 3)) \
     Y(X, clEnqueueReadImage, (cl_mem mem, cl_bool block, const size_t *at, const size_t *box, size_t row, \
       size_t slice, void *host), (mem, block, at, box, row, slice, host), "copy from device", image_bytes(cl, mem, box)) \
     Y(X, clEnqueueWriteImage, (cl_mem mem, cl_bool block, const size_t *at, const size_t *box, size_t row, \
@@ -75,6 +84,7 @@ typedef void(CL_CALLBACK *kj_cl_native)(void *);
 
 /* Wrapped functions that libraries export: X(result, name, parameters, arguments). */
 #define KJ_CL_CORE(X) \
+    KJ_CL_REPLAY_CORE(X) \
     KJ_CL_TRANSFERS(KJ_CL_COMMAND, X) \
     KJ_CL_COMMAND(X, clEnqueueNDRangeKernel, (cl_kernel kernel, cl_uint dimensions, const size_t *offset, \
       const size_t *global, const size_t *local), (kernel, dimensions, offset, global, local), ) \
@@ -107,6 +117,7 @@ typedef void(CL_CALLBACK *kj_cl_native)(void *);
 
 /* Wrapped functions whose addresses programs ask the driver for. */
 #define KJ_CL_EXTENSIONS(X) \
+    KJ_CL_REPLAY_EXTENSIONS(X) \
     KJ_CL_EXTENSION_TRANSFERS(KJ_CL_COMMAND, X) \
     X(cl_command_queue, clCreateCommandQueueWithPropertiesKHR, (cl_context context, cl_device_id device, \
       const cl_queue_properties *list, cl_int *error), (context, device, list, error)) \
@@ -117,6 +128,7 @@ typedef void(CL_CALLBACK *kj_cl_native)(void *);
 
 /* Called, but not wrapped. */
 #define KJ_CL_CALLED(X) \
+    KJ_CL_REPLAY_CALLED(X) \
     X(clGetDeviceInfo) X(clGetImageInfo) X(clGetKernelInfo) X(clRetainEvent) X(clReleaseEvent)
 
 #define KJ_CL_WRAPPED_FIELD(result, name, parameters, arguments) result (CL_API_CALL *name)(KJ_LIST parameters);

@@ -1,4 +1,6 @@
 /* The commands that are traced. Each gets an event, whether or not the program asked for one. */
+#include "hooks/opencl/enqueue.h"
+
 #include "hooks/opencl/pending.h"
 #include "hooks/opencl/queues.h"
 #include "hooks/opencl/routes.h"
@@ -51,7 +53,7 @@ static inline void record(const struct kj_cl *cl, struct call *call, cl_command_
     kj_cl_hold(cl, queue, *call->event, &work, times);
 }
 
-static size_t volume(const size_t *box, cl_uint dimensions)
+size_t kj_cl_volume(const size_t *box, cl_uint dimensions)
 {
     size_t product = box ? 1 : 0;
     for (cl_uint i = 0; box && i < dimensions; i++)
@@ -64,7 +66,7 @@ static size_t image_bytes(const struct kj_cl *cl, cl_mem image, const size_t *bo
     size_t element = 0;
     if (cl->clGetImageInfo)
         cl->clGetImageInfo(image, CL_IMAGE_ELEMENT_SIZE, sizeof element, &element, NULL);
-    return element * volume(box, 3);
+    return element * kj_cl_volume(box, 3);
 }
 
 static struct kj_cl_work transfer(const char *label, size_t bytes)
@@ -110,27 +112,46 @@ void *kj_clEnqueueMapImage(const struct kj_cl *cl, cl_command_queue queue, cl_me
     return host;
 }
 
+cl_int kj_cl_trace_launch(const struct kj_cl *cl, const struct kj_cl_launch *launch)
+{
+    struct call call;
+    cl_event *event = begin(&call, launch->event);
+    cl_int status =
+        launch->is_task
+            ? cl->clEnqueueTask(launch->queue, launch->kernel, launch->wait_count, launch->waits,
+                                event)
+            : cl->clEnqueueNDRangeKernel(launch->queue, launch->kernel, launch->dimensions,
+                                         launch->offset, launch->global, launch->local,
+                                         launch->wait_count, launch->waits, event);
+    if (returned(&call, status == CL_SUCCESS)) {
+        size_t size = kj_cl_volume(launch->global, launch->dimensions);
+        record(cl, &call, launch->queue,
+               (struct kj_cl_work){.kernel = launch->kernel, .size = (int64_t)size});
+    }
+    return status;
+}
+
+#ifndef KJ_CL_REPLAY
+cl_int kj_cl_launch(const struct kj_cl *cl, const struct kj_cl_launch *launch)
+{
+    return kj_cl_trace_launch(cl, launch);
+}
+#endif
+
 cl_int kj_clEnqueueNDRangeKernel(const struct kj_cl *cl, cl_command_queue queue, cl_kernel kernel,
                                  cl_uint dimensions, const size_t *offset, const size_t *global,
                                  const size_t *local, KJ_CL_WAITS)
 {
-    struct call call;
-    cl_int status = cl->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local,
-                                               wait_count, waits, begin(&call, event));
-    if (returned(&call, status == CL_SUCCESS))
-        record(cl, &call, queue,
-               (struct kj_cl_work){.kernel = kernel, .size = (int64_t)volume(global, dimensions)});
-    return status;
+    return kj_cl_launch(cl, &(struct kj_cl_launch){queue, kernel, dimensions, offset, global, local,
+                                                   wait_count, waits, event, false});
 }
 
 cl_int kj_clEnqueueTask(const struct kj_cl *cl, cl_command_queue queue, cl_kernel kernel,
                         KJ_CL_WAITS)
 {
-    struct call call;
-    cl_int status = cl->clEnqueueTask(queue, kernel, wait_count, waits, begin(&call, event));
-    if (returned(&call, status == CL_SUCCESS))
-        record(cl, &call, queue, (struct kj_cl_work){.kernel = kernel, .size = 1});
-    return status;
+    static const size_t one = 1;
+    return kj_cl_launch(cl, &(struct kj_cl_launch){queue, kernel, 1, NULL, &one, &one, wait_count,
+                                                   waits, event, true});
 }
 
 cl_int kj_clEnqueueNativeKernel(const struct kj_cl *cl, cl_command_queue queue, kj_cl_native run,

@@ -46,27 +46,21 @@ static int64_t rounded(int64_t size)
     return shift ? ((size >> (shift - 1)) + 1) >> 1 << shift : size;
 }
 
-static uint32_t identify(struct kj_writer *writer, struct kj_kind_record kind)
+static uint64_t symbol_key(const struct kj_kind_record *kind)
+{
+    return kj_hash_number(kj_hash_text(kind->symbol), kind->device << 1 | kind->activity);
+}
+
+/* The kind's slot, which is empty if it is new. Rounds its size if need be. */
+static struct slot *place(struct kj_kind_record *kind)
 {
     if (used > SLOTS * 3 / 4)
         clear();
-    uint64_t symbol = kj_hash_number(kj_hash_text(kind.symbol), kind.device << 1 | kind.activity);
-    uint32_t exact = find(kj_hash_number(symbol, (uint64_t)kind.size))->value;
-    if (exact)
-        return exact;
-    struct slot *sizes = find(symbol);
-    used += !sizes->value;
-    if (sizes->value < EXACT_SIZES)
-        sizes->value++;
-    else
-        kind.size = rounded(kind.size);
-    struct slot *slot = find(kj_hash_number(symbol, (uint64_t)kind.size));
-    if (!slot->value) {
-        used++;
-        slot->value = kind.id = ++last_id;
-        kj_write(writer, KJ_RECORD_KIND, &kind);
-    }
-    return slot->value;
+    uint64_t symbol = symbol_key(kind);
+    if (!find(kj_hash_number(symbol, (uint64_t)kind->size))->value &&
+        find(symbol)->value >= EXACT_SIZES)
+        kind->size = rounded(kind->size);
+    return find(kj_hash_number(symbol, (uint64_t)kind->size));
 }
 
 char *kj_cl_kernel_name(const struct kj_cl *cl, cl_kernel kernel)
@@ -86,13 +80,28 @@ static uint32_t look_up(const struct kj_cl *cl, struct kj_cl_device *device,
     const char *symbol = work->kernel ? name : work->label;
     if (!symbol)
         return 0;
+    struct kj_kind_record kind = {0, device->info.id, work->activity, work->size, symbol};
     struct kj_writer *writer = kj_cl_lock_stream();
-    kj_cl_describe_device(writer, device);
-    uint32_t id = identify(
-        writer, (struct kj_kind_record){0, device->info.id, work->activity, work->size, symbol});
+    struct slot *slot = place(&kind);
+    if (!slot->value) {
+        slot->value = kind.id = ++last_id;
+        used += 1 + (find(symbol_key(&kind))->value++ == 0);
+        kj_cl_describe_device(writer, device);
+        kj_write(writer, KJ_RECORD_KIND, &kind);
+    }
+    uint32_t id = slot->value;
     kj_cl_unlock_stream();
     free(name);
     return id;
+}
+
+int64_t kj_cl_recorded_size(struct kj_cl_device *device, const char *symbol, int64_t size)
+{
+    struct kj_kind_record kind = {0, device->info.id, KJ_KERNEL, size, symbol};
+    kj_cl_lock_stream();
+    place(&kind);
+    kj_cl_unlock_stream();
+    return kind.size;
 }
 
 uint32_t kj_cl_kind(const struct kj_cl *cl, struct kj_cl_kind_cache *cache,

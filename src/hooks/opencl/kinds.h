@@ -25,6 +25,9 @@ struct kj_cl_kind_cache {
 uint32_t kj_cl_kind(const struct kj_cl *cl, struct kj_cl_kind_cache *cache,
                     struct kj_cl_device *device, const struct kj_cl_work *work);
 
+/* The size under which launches of this kernel are recorded. */
+int64_t kj_cl_recorded_size(struct kj_cl_device *device, const char *symbol, int64_t size);
+
 /* Release with free. NULL if memory ran out. */
 char *kj_cl_kernel_name(const struct kj_cl *cl, cl_kernel kernel);
 

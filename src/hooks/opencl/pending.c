@@ -16,7 +16,8 @@ struct command {
     cl_event event;
     struct kj_cl_device *device;
     struct kj_cl_call_times times;
-    uint32_t kind, queue, thread;
+    uint32_t kind; /* 0 if it is not to be recorded */
+    uint32_t queue, thread;
     bool in_order;
 };
 
@@ -90,7 +91,8 @@ void kj_cl_disown_pending(void)
 
 static void drop(const struct command *command, enum kj_cl_loss cause)
 {
-    kj_cl_lose(cause);
+    if (command->kind)
+        kj_cl_lose(cause);
     command->cl->clReleaseEvent(command->event);
 }
 
@@ -193,7 +195,7 @@ static void send_finished(struct log *log)
             continue;
         }
         /* A negative status means that the command was called off. */
-        ready += status == CL_COMPLETE && read_times(command, &batch[ready]);
+        ready += status == CL_COMPLETE && command->kind && read_times(command, &batch[ready]);
         command->cl->clReleaseEvent(command->event);
         if (ready == BATCH) {
             send(batch, ready);
@@ -231,10 +233,10 @@ void kj_cl_hold(const struct kj_cl *cl, cl_command_queue handle, cl_event event,
 {
     struct log *log = own_log ? own_log : adopt_log();
     const struct kj_cl_queue *queue = kj_cl_queue(cl, handle);
-    uint32_t kind =
-        log && queue && queue->device ? kj_cl_kind(cl, &log->kinds, queue->device, work) : 0;
-    if (!kind) {
-        drop(&(struct command){.cl = cl, .event = event}, KJ_CL_NO_MEMORY);
+    bool known = log && queue && queue->device;
+    uint32_t kind = known && work ? kj_cl_kind(cl, &log->kinds, queue->device, work) : 0;
+    if (!known || (work && !kind)) {
+        drop(&(struct command){.cl = cl, .event = event, .kind = work != NULL}, KJ_CL_NO_MEMORY);
         return;
     }
     size_t added = atomic_load_explicit(&log->added, memory_order_relaxed);
@@ -244,6 +246,21 @@ void kj_cl_hold(const struct kj_cl *cl, cl_command_queue handle, cl_event event,
     bool full = added - log->taken == FRESH_LIMIT;
     if (full || added % BATCH == 0)
         collect(log, KJ_CL_IF_CHEAP, full);
+}
+
+size_t kj_cl_count_held(void (*visit)(const struct kj_cl *cl, cl_event event))
+{
+    size_t count = 0;
+    for (struct log *log = logs; log; log = log->next) {
+        pthread_mutex_lock(&log->lock);
+        take_fresh(log);
+        for (size_t i = 0; i < log->count; i++)
+            if (i == 0 || log->waiting[i].queue != log->waiting[i - 1].queue)
+                visit(log->waiting[i].cl, log->waiting[i].event);
+        count += log->count;
+        pthread_mutex_unlock(&log->lock);
+    }
+    return count;
 }
 
 static bool holds(struct log *log, cl_event event)

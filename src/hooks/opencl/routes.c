@@ -7,6 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef KJ_CL_REPLAY
+#include "replay/opencl/quiet.h"
+#define AT_GATE(name, pass) (strncmp(name, "clEnqueue", 9) == 0 ? pass() : (void)0)
+#else
+#define AT_GATE(name, pass)
+#endif
+
 enum { MAX_ROUTES = 12 };
 
 static struct kj_cl routes[MAX_ROUTES];
@@ -26,7 +33,9 @@ static KJ_THREAD_LOCAL const void *acting;
         if (cl->passive || (outer && outer != cl))                                                 \
             return cl->name(KJ_LIST arguments);                                                    \
         acting = cl;                                                                               \
+        AT_GATE(#name, kj_cl_enter_gate);                                                          \
         result returned = kj_##name(cl, KJ_LIST arguments);                                        \
+        AT_GATE(#name, kj_cl_leave_gate);                                                          \
         acting = outer;                                                                            \
         return returned;                                                                           \
     }
@@ -34,9 +43,10 @@ KJ_CL_WRAPPED(ENTER)
 
 /* A bare function pointer carries no context, so each route has a set of functions of its own. */
 #define EACH_ROUTE(X, ...)                                                                         \
-    X(0, __VA_ARGS__) X(1, __VA_ARGS__) X(2, __VA_ARGS__) X(3, __VA_ARGS__) X(4, __VA_ARGS__)      \
-    X(5, __VA_ARGS__) X(6, __VA_ARGS__) X(7, __VA_ARGS__) X(8, __VA_ARGS__) X(9, __VA_ARGS__)      \
-    X(10, __VA_ARGS__) X(11, __VA_ARGS__)
+    X(0, __VA_ARGS__)                                                                              \
+    X(1, __VA_ARGS__) X(2, __VA_ARGS__) X(3, __VA_ARGS__) X(4, __VA_ARGS__) X(5, __VA_ARGS__)      \
+        X(6, __VA_ARGS__) X(7, __VA_ARGS__) X(8, __VA_ARGS__) X(9, __VA_ARGS__) X(10, __VA_ARGS__) \
+            X(11, __VA_ARGS__)
 #define ENTRANCE(route, result, name, parameters, arguments)                                       \
     static result CL_API_CALL name##_##route(KJ_LIST parameters)                                   \
     {                                                                                              \
@@ -114,8 +124,9 @@ const struct kj_cl *kj_cl_route(void *(*find)(void *source, const char *name), v
     bool wanted = getenv(KJ_RECORDER_VARIABLE) && kj_cl_is_first_copy();
     cl.passive = !wanted || !can_trace(&cl);
     if (wanted && cl.passive)
-        KJ_CL_NOTE_ONCE("The program's OpenCL library lacks functions that timing needs, so its "
-                   "kernels are missing. Register the driver with an ICD loader and use that.");
+        KJ_CL_NOTE_ONCE(
+            "The program's OpenCL library lacks functions that timing needs, so its "
+            "kernels are missing. Register the driver with an ICD loader and use that.");
     kj_cl_pin_library((const void *)cl.clEnqueueNDRangeKernel);
     return add_route(&cl);
 }

@@ -31,5 +31,6 @@ void kj_cl_end_own_calls(const void *outer);
 
 /* Whether this copy of the hook, of all in the process, is the one that records. */
 bool kj_cl_is_first_copy(void);
-/* Keeps the library that holds this address loaded, since events outlive the program's use of it. */
+/* Keeps the library that holds this address loaded, since events outlive the program's use of it.
+ */
 void kj_cl_pin_library(const void *address);

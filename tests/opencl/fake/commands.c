@@ -1,48 +1,100 @@
-/* A command's times are settled when it is enqueued: it starts when the device is next free. */
+/* Memory changes when a command is enqueued; a thread for each device then spends its time. */
+#include "load/meter.h"
 #include "objects.h"
 #include "os/os.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-enum { LATENCY_NS = 5000, TRANSFER_NS = 2000 };
+#include <sys/prctl.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 
-static void log_kernel(const char *name, cl_event event)
+/* Needs the lock, and lets go of it for the callback. */
+static void advance(cl_event event, cl_int status)
 {
-    const char *path = getenv("FAKE_OPENCL_LOG");
-    int file = path ? open(path, O_WRONLY | O_APPEND | O_CREAT, 0600) : -1;
-    if (file < 0)
-        return;
-    /* Whole nanoseconds read the same in every locale. */
-    dprintf(file, "%s,%llde-9,%llde-9,%d\n", name, (long long)event->start_ns,
-            (long long)event->end_ns, event->device->number);
-    close(file);
+    event->status = status;
+    __typeof__(*event->callbacks) callback = event->callbacks[status];
+    pthread_cond_broadcast(&changed);
+    pthread_mutex_unlock(&lock);
+    if (callback.notify)
+        callback.notify(event, status, callback.data);
+    pthread_mutex_lock(&lock);
 }
 
-static cl_int schedule(cl_command_queue queue, const char *kernel, int64_t duration_ns,
-                       cl_bool block, cl_event *result)
+static void spend(cl_event event)
+{
+    pthread_mutex_unlock(&lock);
+    if (event->watts != 0)
+        fake_meter_add(event->watts);
+    event->start_ns = kj_now_ns();
+    if (event->duration_ns)
+        kj_sleep_until(event->start_ns + event->duration_ns);
+    if (event->watts != 0)
+        fake_meter_add(-event->watts);
+    event->end_ns = kj_now_ns();
+    pthread_mutex_lock(&lock);
+}
+
+static void *work(void *argument)
+{
+    cl_device_id device = argument;
+    prctl(PR_SET_TIMERSLACK, 1);
+    pthread_mutex_lock(&lock);
+    for (;;) {
+        cl_event event = device->first;
+        if (!event || (event->gate && event->gate->status != CL_COMPLETE)) {
+            pthread_cond_wait(&changed, &lock);
+            continue;
+        }
+        advance(event, CL_RUNNING);
+        spend(event);
+        device->first = event->next;
+        advance(event, CL_COMPLETE);
+        if (event->gate)
+            fake_release(event->gate);
+        fake_release(event);
+    }
+    return NULL;
+}
+
+static void wait_for(cl_event event)
+{
+    pthread_mutex_lock(&lock);
+    while (event->status != CL_COMPLETE)
+        pthread_cond_wait(&changed, &lock);
+    pthread_mutex_unlock(&lock);
+}
+
+static cl_event new_event(cl_command_queue queue)
 {
     cl_event event = fake_create(sizeof *event, NULL);
-    cl_device_id device = event->device = queue->device;
     event->queue = queue;
-    event->profiled = queue->flags & CL_QUEUE_PROFILING_ENABLE;
+    event->status = CL_SUBMITTED;
+    return event;
+}
+
+static cl_int submit(cl_event event, cl_bool block, cl_uint wait_count, const cl_event *waits,
+                     cl_event *result)
+{
+    cl_device_id device = event->device = event->queue->device;
+    event->profiled = event->queue->flags & CL_QUEUE_PROFILING_ENABLE;
+    event->references++;
+    for (cl_uint i = 0; i < wait_count && !event->gate; i++)
+        if (!waits[i]->queue)
+            clRetainEvent(event->gate = waits[i]);
     pthread_mutex_lock(&lock);
     event->queued_ns = kj_now_ns();
-    event->start_ns = event->queued_ns + LATENCY_NS;
-    if (event->start_ns < device->busy_until_ns)
-        event->start_ns = device->busy_until_ns;
-    device->busy_until_ns = event->end_ns = event->start_ns + duration_ns;
+    *(device->first ? &device->last->next : &device->first) = event;
+    device->last = event;
+    pthread_t worker;
+    if (device->worker_process != kj_process_id() && kj_thread_start(&worker, work, device))
+        device->worker_process = kj_process_id();
+    pthread_cond_broadcast(&changed);
     pthread_mutex_unlock(&lock);
-    if (kernel)
-        log_kernel(kernel, event);
     if (block)
-        kj_sleep_until(event->end_ns);
+        wait_for(event);
     if (result)
         *result = event;
     return result ? CL_SUCCESS : fake_release(event);
@@ -54,9 +106,18 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
 {
     if (dimensions < 1 || dimensions > 3)
         return CL_INVALID_WORK_DIMENSION;
-    double us = fake_number(getenv("FAKE_OPENCL_KERNEL_US"), kernel->name, 100) *
-                fake_number(queue->device->settings, "slowness", 1);
-    return schedule(queue, kernel->name, (int64_t)(us * 1000), CL_FALSE, event);
+    if (kernel->counter)
+        ++*(cl_uint *)kernel->counter->bytes;
+    const char *settings = queue->device->settings;
+    double groups = 1, units = fake_number(settings, "units", 4);
+    for (cl_uint i = 0; i < dimensions; i++)
+        groups *= (double)global[i] / (double)(local ? local[i] : 1);
+    double us = fake_number(getenv("FAKE_OPENCL_KERNEL_US"), kernel->name, kernel->length_ns / 1e3);
+    cl_event command = new_event(queue);
+    command->duration_ns = (int64_t)(us * 1e3 * fake_number(settings, "slowness", 1));
+    command->watts = fake_number(getenv("FAKE_OPENCL_KERNEL_W"), kernel->name, 0) +
+                     fake_number(settings, "unit_w", 0) * (groups < units ? groups : units);
+    return submit(command, CL_FALSE, wait_count, waits, event);
 }
 
 /* Like a driver that calls its own exports, it goes through whatever interposes them. */
@@ -70,21 +131,21 @@ cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem mem, cl_bool block, si
                            size_t size, void *host, KJ_CL_WAITS)
 {
     memcpy(host, mem->bytes + at, size);
-    return schedule(queue, NULL, TRANSFER_NS, block, event);
+    return submit(new_event(queue), block, wait_count, waits, event);
 }
 
 cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem mem, cl_bool block, size_t at,
                             size_t size, const void *host, KJ_CL_WAITS)
 {
     memcpy(mem->bytes + at, host, size);
-    return schedule(queue, NULL, TRANSFER_NS, block, event);
+    return submit(new_event(queue), block, wait_count, waits, event);
 }
 
 cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_at,
                            size_t to_at, size_t size, KJ_CL_WAITS)
 {
     memmove(to->bytes + to_at, from->bytes + from_at, size);
-    return schedule(queue, NULL, TRANSFER_NS, CL_FALSE, event);
+    return submit(new_event(queue), CL_FALSE, wait_count, waits, event);
 }
 
 cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem mem, const void *pattern, size_t period,
@@ -92,12 +153,12 @@ cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem mem, const void *patte
 {
     for (size_t done = 0; done < size; done += period)
         memcpy(mem->bytes + at + done, pattern, period);
-    return schedule(queue, NULL, TRANSFER_NS, CL_FALSE, event);
+    return submit(new_event(queue), CL_FALSE, wait_count, waits, event);
 }
 
 cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, KJ_CL_WAITS)
 {
-    return schedule(queue, NULL, 0, CL_FALSE, event);
+    return submit(new_event(queue), CL_FALSE, wait_count, waits, event);
 }
 
 cl_int clFlush(cl_command_queue queue)
@@ -107,39 +168,55 @@ cl_int clFlush(cl_command_queue queue)
 
 cl_int clFinish(cl_command_queue queue)
 {
-    pthread_mutex_lock(&lock);
-    int64_t until_ns = queue->device->busy_until_ns;
-    pthread_mutex_unlock(&lock);
-    kj_sleep_until(until_ns);
-    return CL_SUCCESS;
+    return submit(new_event(queue), CL_TRUE, 0, NULL, NULL);
 }
 
 cl_int clWaitForEvents(cl_uint count, const cl_event *events)
 {
     for (cl_uint i = 0; i < count; i++)
-        kj_sleep_until(events[i]->end_ns);
+        wait_for(events[i]);
     return CL_SUCCESS;
 }
 
-static cl_int status_of(cl_event event)
+cl_event clCreateUserEvent(cl_context context, cl_int *error)
 {
-    int64_t now_ns = kj_now_ns();
-    return now_ns >= event->end_ns     ? CL_COMPLETE
-           : now_ns >= event->start_ns ? CL_RUNNING
-                                       : CL_SUBMITTED;
+    if (error)
+        *error = CL_SUCCESS;
+    return new_event(NULL);
+}
+
+cl_int clSetUserEventStatus(cl_event event, cl_int status)
+{
+    pthread_mutex_lock(&lock);
+    advance(event, CL_COMPLETE);
+    pthread_mutex_unlock(&lock);
+    return CL_SUCCESS;
+}
+
+cl_int clSetEventCallback(cl_event event, cl_int status,
+                          void(CL_CALLBACK *notify)(cl_event, cl_int, void *), void *data)
+{
+    pthread_mutex_lock(&lock);
+    bool passed = event->status <= status;
+    event->callbacks[status].notify = passed ? NULL : notify;
+    event->callbacks[status].data = data;
+    pthread_mutex_unlock(&lock);
+    if (passed)
+        notify(event, status, data);
+    return CL_SUCCESS;
 }
 
 cl_int clGetEventInfo(cl_event event, KJ_CL_QUERY)
 {
     return name == CL_EVENT_COMMAND_QUEUE              ? ANSWER(cl_command_queue, event->queue)
-           : name == CL_EVENT_COMMAND_EXECUTION_STATUS ? ANSWER(cl_int, status_of(event))
+           : name == CL_EVENT_COMMAND_EXECUTION_STATUS ? ANSWER(cl_int, event->status)
            : name == CL_EVENT_REFERENCE_COUNT          ? ANSWER(cl_uint, event->references)
                                                        : CL_INVALID_VALUE;
 }
 
 cl_int clGetEventProfilingInfo(cl_event event, KJ_CL_QUERY)
 {
-    if (!event->profiled || status_of(event) != CL_COMPLETE)
+    if (!event->profiled || event->status != CL_COMPLETE)
         return CL_PROFILING_INFO_NOT_AVAILABLE;
     int64_t host_ns = name == CL_PROFILING_COMMAND_END     ? event->end_ns
                       : name == CL_PROFILING_COMMAND_START ? event->start_ns

@@ -13,9 +13,13 @@
  *                          offset_s, drift_ppm   of its clock against the host's (1000, 50)
  *                          profiling  0 to refuse queues with profiling
  *                          memory     bytes of buffers that it can hold (no limit)
- * FAKE_OPENCL_KERNEL_US  Kernel times, such as "hot=20000,cold=500"; others take 100 us.
- * FAKE_OPENCL_LOG        A file that gets "name,start_s,end_s,device" for each kernel as it is
- *                        enqueued, on CLOCK_MONOTONIC, from which a fake sensor can draw power. */
+ *                          unit_w     drawn from the fake meter by each busy compute unit (0)
+ * FAKE_OPENCL_KERNEL_US  Kernel times, such as "hot=20000,cold=500". Any other kernel takes as many
+ *                        nanoseconds as the last 4-byte argument that was set, or else no time.
+ * FAKE_OPENCL_KERNEL_W   What kernels draw from the fake meter (load/meter.h), such as "hot=40".
+ *
+ * A device runs its commands one after another. A kernel named add_one does that to the first
+ * number in its first argument. */
 #pragma once
 
 #include "hooks/opencl/api.h"
@@ -27,8 +31,8 @@
 struct _cl_device_id {
     const cl_icd_dispatch *dispatch;
     const char *settings;
-    int number;
-    int64_t busy_until_ns;
+    cl_event first, last; /* its unfinished commands */
+    uint32_t worker_process;
     atomic_size_t allocated;
 };
 

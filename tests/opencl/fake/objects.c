@@ -167,6 +167,10 @@ cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *error)
 
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value)
 {
+    if (value && size == sizeof kernel->length_ns)
+        memcpy(&kernel->length_ns, value, size);
+    if (index == 0 && strcmp(kernel->name, "add_one") == 0)
+        kernel->counter = *(const cl_mem *)value;
     return CL_SUCCESS;
 }
 

@@ -35,6 +35,8 @@ struct _cl_program {
 struct _cl_kernel {
     OBJECT;
     cl_program program;
+    cl_mem counter;
+    cl_uint length_ns;
     char name[];
 };
 
@@ -43,7 +45,15 @@ struct _cl_event {
     cl_command_queue queue;
     cl_device_id device;
     bool profiled;
+    _Atomic cl_int status;
+    cl_event next, gate; /* the gate is a user event that it waits for */
+    double watts;
+    int64_t duration_ns;
     int64_t queued_ns, start_ns, end_ns; /* on the host's clock */
+    struct {
+        void(CL_CALLBACK *notify)(cl_event, cl_int, void *);
+        void *data;
+    } callbacks[CL_SUBMITTED + 1]; /* one for each status */
 };
 
 void *fake_create(size_t size, cl_int *error);

@@ -20,8 +20,8 @@ static __attribute__((constructor)) void read_devices(void)
     const char *wanted = getenv("FAKE_OPENCL_DEVICES");
     snprintf(text, sizeof text, "%s", wanted ? wanted : "type=gpu");
     for (char *rest = text; rest && device_count < MAX_DEVICES; device_count++)
-        devices[device_count] = (struct _cl_device_id){
-            .dispatch = &fake_dispatch, .settings = strsep(&rest, ";"), .number = device_count};
+        devices[device_count] =
+            (struct _cl_device_id){.dispatch = &fake_dispatch, .settings = strsep(&rest, ";")};
 }
 
 const char *fake_setting(const char *list, const char *key, const char *fallback, char value[128])
@@ -189,7 +189,8 @@ void *clGetExtensionFunctionAddress(const char *name)
     X(clGetKernelWorkGroupInfo) X(clReleaseKernel) X(clEnqueueNDRangeKernel) X(clEnqueueTask) \
     X(clEnqueueReadBuffer) X(clEnqueueWriteBuffer) X(clEnqueueCopyBuffer) X(clEnqueueFillBuffer) \
     X(clEnqueueMarkerWithWaitList) X(clFlush) X(clFinish) X(clWaitForEvents) X(clGetEventInfo) \
-    X(clGetEventProfilingInfo) X(clRetainEvent) X(clReleaseEvent)
+    X(clGetEventProfilingInfo) X(clRetainEvent) X(clReleaseEvent) X(clCreateUserEvent) \
+    X(clSetUserEventStatus) X(clSetEventCallback)
 /* clang-format on */
 #define ENTRY(name) .name = (name),
 
