@@ -11,7 +11,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { RECORD_SIZE = 216, MOST_BUFFERS = 256 };
+enum { RECORD_SIZE = 216, MOST_BUFFERS = 4096 };
 
 static const char *const names[] = {"",
                                     "cuInit",
@@ -139,9 +139,7 @@ static void append(const struct fake_activity *activity)
     pthread_mutex_lock(&lock);
     struct buffer *buffer = &buffers[(first + count - 1) % MOST_BUFFERS];
     if (!count || buffer->used + RECORD_SIZE > buffer->size) {
-        do /* a full launch queue holds the program back */
-            deliver(false);
-        while (count == MOST_BUFFERS);
+        deliver(false);
         size_t limit;
         buffer = &buffers[(first + count++) % MOST_BUFFERS];
         *buffer = (struct buffer){0};

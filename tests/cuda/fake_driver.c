@@ -12,6 +12,8 @@
 struct fake_tracer fake_tracer;
 _Thread_local uint32_t fake_correlation, fake_device;
 
+enum { QUEUE_DEPTH = 1024 };
+
 struct stream {
     uint32_t id, units;
 };
@@ -65,6 +67,8 @@ void fake_run(struct fake_activity activity, void *stream, int64_t duration_ns, 
         sleep_until(busy_until_ns);
         fake_meter_add(watts * (1 + share) / 2);
     }
+    if (busy_until_ns - QUEUE_DEPTH * duration_ns > fake_now_ns())
+        sleep_until(busy_until_ns - QUEUE_DEPTH * duration_ns);
     int64_t now_ns = fake_now_ns();
     activity.start_ns = now_ns > busy_until_ns ? now_ns : busy_until_ns;
     activity.end_ns = activity.start_ns + (int64_t)((double)duration_ns / share);

@@ -47,7 +47,7 @@ def add_card(machine, number, idle_w, part):
     device = f"sys/devices/pci0000:00/{address}"
     machine.write(device, uevent=f"PCI_SLOT_NAME={address}")
     power = f"@{{energy {idle_w} 1e6 0 {part}}}"
-    hwmon = machine.write(f"{device}/hwmon/hwmon{number}", name="amdgpu", energy1_input=power)
+    hwmon = machine.write(f"{device}/hwmon/hwmon{number}", name="xe", energy1_input=power)
     (hwmon / "device").symlink_to("../..")
     (machine.write("sys/class/hwmon") / hwmon.name).symlink_to(hwmon)
 
