@@ -21,5 +21,5 @@ bool kj_load_inputs(const struct kj_inputs *inputs, struct kj_recording *recordi
     for (size_t i = 0; i < inputs->power.count; i++)
         if (!kj_import_power(inputs->power.items[i], &inputs->import, recording, error))
             return false;
-    return true;
+    return !inputs->power.count || kj_import_require_power(recording, error);
 }

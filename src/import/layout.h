@@ -1,0 +1,40 @@
+/* What the columns of a power table are for, as learned from its head. */
+#pragma once
+
+#include "import/meaning.h"
+#include "import/time_column.h"
+
+struct kj_value_column {
+    size_t column;
+    struct kj_meaning meaning;
+    double scale;
+    uint32_t section; /* which GPU, where several stand side by side */
+    size_t track;     /* among a device's tracks; throttle flags share one */
+
+    size_t garbled, garbled_line;
+    char garbled_text[44];
+};
+
+struct kj_layout {
+    struct kj_log *log;
+    struct kj_table *table;
+
+    struct kj_time_column time; /* without a column, rows are --interval apart */
+    /* Where `time` counts from the log's start: a column that says when that was. */
+    struct kj_time_column anchor;
+
+    /* Where rows of several devices alternate: the column that names them, else their number. */
+    size_t key_column, devices_in_turn;
+
+    struct kj_value_column *values;
+    size_t value_count, track_count;
+};
+
+bool kj_choose_time(struct kj_layout *layout);
+bool kj_choose_values(struct kj_layout *layout);
+void kj_choose_devices(struct kj_layout *layout);
+
+/* Marks the names that --column picks. False, with nothing marked, if one is not there. */
+bool kj_pick_columns(char *const *names, size_t count, const char *option, bool *picked);
+
+#define KJ_COLUMN_NOT_FOUND "--column matches none of the columns, or several"

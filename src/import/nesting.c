@@ -1,0 +1,274 @@
+/* Which of a log's sensors repeat or contain others, so that each joule is counted once. */
+#include "import/parts.h"
+#include "os/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct sensor {
+    struct kj_track *track;
+    struct kj_words subject;
+    enum kj_part part;
+    int rank; /* among sensors of the same joules, the lowest is counted */
+    double mean_w;
+    uint32_t device;
+    bool contradicted;
+};
+
+struct nest {
+    struct kj_log *log;
+    struct sensor *sensors;
+    size_t count;
+};
+
+static bool is_coarse_counter(const struct kj_track *track)
+{
+    size_t changes = 0;
+    for (size_t i = 1; i < track->count; i++)
+        changes += track->readings[i].value != track->readings[i - 1].value;
+    return changes < 100 && 2 * changes < track->count;
+}
+
+/* A counter misses nothing between rows; of the rest, the sharpest reading serves kernels best. */
+static int rank_sampling(const struct kj_log *log, const struct kj_track *track)
+{
+    if (track->info.quantity == KJ_ENERGY)
+        return is_coarse_counter(track) ? 5 : log->format == KJ_POWER_GADGET ? 4 : 0;
+    if (kj_has_words(&track->words, "instant|instantaneous|inst|raw"))
+        return 1;
+    return kj_has_words(&track->words, "average|avg|mean|smoothed|filtered|rolling") ? 3 : 2;
+}
+
+static struct sensor describe(const struct kj_log *log, struct kj_track *track)
+{
+    struct sensor sensor = {.track = track,
+                            .subject = kj_track_subject(track),
+                            .mean_w = kj_track_mean_power(track),
+                            .device = track->device};
+    struct kj_words words = track->words;
+    if (track->info.quantity == KJ_ENERGY) { /* its "total" is over time */
+        sensor.subject = kj_other_words(&sensor.subject, "total");
+        if (!*sensor.subject.text)
+            words = sensor.subject;
+    }
+    sensor.part = kj_part_of(&words, log->format, &sensor.rank);
+    /* A table with a row for each sensor names the part in a cell. */
+    if (sensor.part == KJ_PART_UNKNOWN && log->device_count > 1) {
+        words = kj_split_words(log->devices[track->device].label);
+        sensor.part = kj_part_of(&words, log->format, &sensor.rank);
+    }
+    sensor.rank = 8 * sensor.rank + rank_sampling(log, track);
+    return sensor;
+}
+
+static bool agree(double a, double b, double share)
+{
+    return fabs(a - b) <= share * fmax(a, b);
+}
+
+static bool measure_the_same(const struct nest *nest, const struct sensor *a,
+                             const struct sensor *b)
+{
+    enum kj_log_format format = nest->log->format;
+    if (a->device != b->device)
+        return false;
+    if (format == KJ_NVIDIA_SMI || format == KJ_HWINFO || format == KJ_POWERMETRICS) {
+        bool single = a->part == KJ_PART_BOARD || a->part == KJ_PART_PACKAGE ||
+                      a->part == KJ_PART_TOTAL ||
+                      (format == KJ_POWERMETRICS && a->part == KJ_PART_CPU);
+        if (single && a->part == b->part)
+            return a->part != KJ_PART_PACKAGE || a->rank != b->rank; /* else two sockets */
+    }
+    if (strcmp(a->track->words.text, b->track->words.text) == 0)
+        return false;
+    if (strcmp(a->subject.text, b->subject.text) == 0)
+        return a->part == b->part;
+    return format == KJ_ANY_TABLE && a->track->info.quantity != b->track->info.quantity &&
+           (a->part == b->part || !*a->subject.text || !*b->subject.text) &&
+           agree(a->mean_w, b->mean_w, 0.1);
+}
+
+static bool is_better(const struct sensor *a, const struct sensor *b)
+{
+    if (isnan(a->mean_w) != isnan(b->mean_w))
+        return isnan(b->mean_w);
+    return a->rank != b->rank ? a->rank < b->rank : a < b;
+}
+
+static void find_repeats(struct nest *nest)
+{
+    for (struct sensor *sensor = nest->sensors; sensor < nest->sensors + nest->count; sensor++) {
+        struct sensor *best = sensor;
+        for (struct sensor *other = nest->sensors; other < nest->sensors + nest->count; other++)
+            if (is_better(other, best) && measure_the_same(nest, sensor, other))
+                best = other;
+        if (best == sensor)
+            continue;
+        KJ_SET_TEXT(sensor->track->info.repeats, best->track->info.name);
+        if (best->part == KJ_PART_UNKNOWN)
+            best->part = sensor->part;
+        /* On some Macs, Power Gadget's memory columns hold other things. */
+        if (nest->log->format == KJ_POWER_GADGET && sensor->mean_w > 1 &&
+            !agree(sensor->mean_w, best->mean_w, 0.5))
+            best->contradicted = sensor->contradicted = true;
+    }
+}
+
+static bool is_original(const struct sensor *sensor)
+{
+    return !*sensor->track->info.repeats;
+}
+
+static bool is_channel(const struct sensor *sensor)
+{
+    return kj_has_words(&sensor->track->words, "skt|ch");
+}
+
+static const struct sensor *container_of(const struct nest *nest, const struct sensor *sensor)
+{
+    const struct sensor *end = nest->sensors + nest->count;
+    /* PCM's sockets and PTDaemon's channels add up to the column without that suffix. */
+    if (nest->log->format != KJ_ANY_TABLE && is_channel(sensor))
+        for (const struct sensor *other = nest->sensors; other < end; other++)
+            if (other->part == sensor->part && !is_channel(other))
+                return other;
+    for (const enum kj_part *part = kj_part_traits[sensor->part].inside; *part; part++) {
+        const struct sensor *elsewhere = NULL;
+        for (const struct sensor *other = nest->sensors; other < end; other++) {
+            if (other->part != *part || !is_original(other))
+                continue;
+            if (other->device == sensor->device)
+                return other;
+            if (!elsewhere &&
+                (nest->log->format == KJ_HWINFO ? *part != KJ_PART_BOARD
+                                                : !*other->subject.text && !*sensor->subject.text))
+                elsewhere = other;
+        }
+        if (elsewhere)
+            return elsewhere;
+    }
+    return NULL;
+}
+
+static bool is_outermost(const struct nest *nest, const struct sensor *sensor)
+{
+    return is_original(sensor) && sensor->part != KJ_PART_SYSTEM && !isnan(sensor->mean_w) &&
+           !container_of(nest, sensor);
+}
+
+/* A column is the total if it equals the sum of the others, or is called just "power" and is
+ * no less than that. */
+static void find_unnamed_total(struct nest *nest)
+{
+    double sum_w = 0;
+    size_t count = 0, unnamed = 0;
+    struct sensor *largest = NULL;
+    for (struct sensor *sensor = nest->sensors; sensor < nest->sensors + nest->count; sensor++) {
+        if (!is_outermost(nest, sensor))
+            continue;
+        sum_w += sensor->mean_w;
+        count++;
+        unnamed += !*sensor->subject.text;
+        largest = !largest || sensor->mean_w > largest->mean_w ? sensor : largest;
+    }
+    if (count < 2)
+        return;
+    double others_w = sum_w - largest->mean_w;
+    if (largest->part == KJ_PART_UNKNOWN &&
+        ((count > 2 && agree(largest->mean_w, others_w, 0.002)) ||
+         (unnamed == 1 && !*largest->subject.text && largest->mean_w >= 0.98 * others_w)))
+        largest->part = KJ_PART_TOTAL;
+}
+
+static void note_blind_sum(const struct nest *nest)
+{
+    char **names = KJ_NEW(char *, nest->count);
+    size_t count = 0;
+    bool unsure = false;
+    for (const struct sensor *sensor = nest->sensors; sensor < nest->sensors + nest->count;
+         sensor++) {
+        if (is_outermost(nest, sensor)) {
+            names[count++] = sensor->track->info.name;
+            unsure |= sensor->part == KJ_PART_UNKNOWN;
+        }
+    }
+    if (count > 1 && unsure) {
+        char *list = kj_list_names(names, count);
+        kj_log_note(nest->log,
+                    "%s were added up, as nothing says that one contains another; if one does, "
+                    "pick with --column.",
+                    list);
+        free(list);
+    }
+    free(names);
+}
+
+/* An AMD processor's own GPU reports the whole chip as its "ASIC power", and has no memory or
+ * input rails of its own as a card has. */
+static void find_built_in_radeon(struct nest *nest)
+{
+    for (struct sensor *sensor = nest->sensors; sensor < nest->sensors + nest->count; sensor++) {
+        bool card = !kj_has_words(&sensor->track->words, "asic");
+        for (const struct sensor *other = nest->sensors; other < nest->sensors + nest->count;
+             other++)
+            card |=
+                other->device == sensor->device &&
+                kj_has_words(&other->track->words, "memory|vddio|vddci|mvdd|ppt|tgp|tbp|chip|vrm");
+        if (!card)
+            sensor->part = KJ_PART_IN_PACKAGE;
+    }
+    for (struct sensor *sensor = nest->sensors; sensor < nest->sensors + nest->count; sensor++)
+        if (sensor->part == KJ_PART_IN_GPU && !container_of(nest, sensor))
+            sensor->part = KJ_PART_IN_PACKAGE;
+}
+
+static bool has_part(const struct nest *nest, enum kj_part part)
+{
+    for (size_t i = 0; i < nest->count; i++)
+        if (nest->sensors[i].part == part)
+            return true;
+    return false;
+}
+
+static bool arrange(struct nest *nest)
+{
+    struct kj_log *log = nest->log;
+    if (log->format == KJ_HWINFO) {
+        if (nest->count > 1 && !log->options->column && !has_part(nest, KJ_PART_PACKAGE) &&
+            !has_part(nest, KJ_PART_BOARD))
+            return KJ_REFUSE(log->lines, 0,
+                             "HWiNFO's columns overlap, and none is called \"CPU Package Power\" "
+                             "or \"GPU Power\"; pick those to count with --column");
+        find_built_in_radeon(nest);
+    }
+    find_repeats(nest);
+    if (log->format == KJ_ANY_TABLE) {
+        find_unnamed_total(nest);
+        note_blind_sum(nest);
+    }
+    for (const struct sensor *sensor = nest->sensors; sensor < nest->sensors + nest->count;
+         sensor++) {
+        struct kj_sensor_info *info = &sensor->track->info;
+        const struct sensor *container = container_of(nest, sensor);
+        bool module = sensor->part == KJ_PART_TOTAL && log->format != KJ_ANY_TABLE;
+        info->scope = module ? KJ_SCOPE_PACKAGE : kj_part_traits[sensor->part].scope;
+        if (container)
+            KJ_SET_TEXT(info->parent, container->track->info.name);
+        if (sensor->contradicted)
+            KJ_SET_TEXT(info->problem, "the log's power and cumulative energy for it differ more "
+                                       "than twofold, so neither is sound");
+    }
+    return true;
+}
+
+bool kj_log_nest_sensors(struct kj_log *log)
+{
+    struct nest nest = {log, KJ_NEW(struct sensor, log->track_count), 0};
+    for (struct kj_track *track = log->tracks; track < log->tracks + log->track_count; track++)
+        if (kj_measures_energy(&track->info))
+            nest.sensors[nest.count++] = describe(log, track);
+    bool arranged = arrange(&nest);
+    free(nest.sensors);
+    return arranged;
+}
