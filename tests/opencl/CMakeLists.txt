@@ -25,5 +25,11 @@ add_executable(opencl-host host.c)
 target_link_libraries(opencl-host ${CMAKE_DL_LIBS})
 set_target_properties(opencl-host PROPERTIES BUILD_RPATH $ORIGIN/../lib)
 
+add_executable(opencl-replayed replayed.c)
+target_link_libraries(opencl-replayed ${OPENCL_LIBRARY} Threads::Threads)
+
 # A second copy of the hook, which is built with the sanitizers if the tests are.
-kj_opencl_hook(opencl-hook-copy)
+kj_opencl_hook(opencl-hook-copy REPLAY)
+
+add_library(opencl-source STATIC ${PROJECT_SOURCE_DIR}/src/replay/opencl/source.c)
+kj_unit_tests(opencl-source)

@@ -62,14 +62,15 @@ static size_t occurrences(const char *source, struct token word)
     return count;
 }
 
-/* A use does not count if it lies in the body of another kernel that nothing calls. Macros can
- * hide the structure, so it does count after a definition inside a body, or if they made the name.
- */
+/* A use does not count if it lies in the body of another kernel that nothing calls. Macros can hide
+ * the structure, so it does count near a definition, or unless this kernel is plainly defined. */
 bool kj_cl_source_uses(const char *source, const char *kernel, const char *function)
 {
     if (!strstr(source, function))
         return false;
-    bool plain = occurrences(source, (struct token){kernel, strlen(kernel)}) == 1;
+    bool plain = false;
+    EACH_TOKEN(token, source)
+    plain |= is(token, "void") && is(next(token), kernel);
     bool in_kernel = false, harmless = false;
     struct token previous = {source, 0}, name = previous;
     int depth = 0;
