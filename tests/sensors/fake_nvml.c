@@ -111,6 +111,8 @@ static void *follow_files(void *unused)
 {
     while (following) {
         nanosleep(&(struct timespec){.tv_nsec = PERIOD_US * 1000}, NULL);
+        for (struct card *card = cards; card < cards + card_count; card++)
+            catch_up(card);
         pthread_mutex_lock(&lock);
         for (struct card *card = cards; card < cards + card_count; card++) {
             double joules = card->follows_file ? number(card, "energy", -1) / 1e6 : -1;
@@ -140,7 +142,7 @@ API int nvmlInit_v2(void)
         card->follows_file = strstr(card->settings, " energy_file=");
         card->file_joules = number(card, "energy", 0) / 1e6;
         card->sampled_us = microseconds(CLOCK_MONOTONIC) - !card->follows_file * DEPTH * PERIOD_US;
-        following |= card->follows_file;
+        following |= strstr(card->settings, "_file=") != NULL;
     }
     int status = (int)number(cards, "init_error", 0);
     if (!status && !users++ && following)

@@ -41,9 +41,11 @@ static struct kj_probe probe_of(const struct kj_chip *chip, const struct kj_path
     return (struct kj_probe){folder, .files = {file}, .sleeper = &chip->device, .rates = rates};
 }
 
-/* Either file may be missing, or be there and never answer. */
+/* Any of the files may be missing, and the instant one may be there and never answer. */
 static const char *power_file(const struct kj_chip *chip, bool asleep)
 {
+    if (kj_sysfs_has(&chip->folder, "energy1_input"))
+        return "energy1_input";
     bool has_input = kj_sysfs_has(&chip->folder, "power1_input");
     if (!kj_sysfs_has(&chip->folder, "power1_average"))
         return has_input ? "power1_input" : NULL;
@@ -59,8 +61,9 @@ static void add_power(struct kj_sensors *sensors, const struct kj_chip *chip,
     if (!file)
         return;
     struct kj_sensor_info info = *gpu;
-    info.quantity = KJ_POWER;
-    info.sampling = KJ_POINT;
+    bool counts = kj_matches("energy*", file);
+    info.quantity = counts ? KJ_ENERGY : KJ_POWER;
+    info.sampling = counts ? KJ_COUNTER : KJ_POINT;
     info.scale = 1e-6;
     if (kj_sysfs_is(&chip->folder, "in1_label", "vddnb") ||
         kj_sysfs_is(&chip->folder, "power1_label", "slowPPT")) {

@@ -30,12 +30,12 @@ static bool decode_busy(struct kj_attribute *files, size_t count, int64_t *raw)
 static int64_t count_cores(const struct kj_path *proc)
 {
     FILE *file = fopen(kj_join(proc, "stat").text, "re");
-    int64_t lines = 0;
-    for (char line[512]; file && fgets(line, sizeof line, file) && !strncmp(line, "cpu", 3);)
-        lines++;
+    int64_t cores = 0;
+    for (char line[512]; file && fgets(line, sizeof line, file) && strstr(line, "cpu");)
+        cores += kj_matches("cpu[0-9]*", line);
     if (file)
         fclose(file);
-    return lines > 1 ? lines - 1 : 1;
+    return cores ? cores : 1;
 }
 
 static void add_busy_time(struct kj_sensors *sensors, const char *sysroot)

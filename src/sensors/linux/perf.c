@@ -101,16 +101,6 @@ static void explain(struct kj_sensor_info *info, int cause)
                  strerror(cause));
 }
 
-/* Powercap has the same counters. It may name dies where this names only packages. */
-static bool is_covered(const struct kj_sensors *sensors, const char *name, bool *readable)
-{
-    const struct kj_sensor_info *same = kj_sensor_named(sensors, name);
-    if (!same)
-        same = kj_sensor_named(sensors, kj_path("%s-die-0", name).text);
-    *readable = same && !*same->problem;
-    return same != NULL;
-}
-
 static void add_event(struct kj_sensors *sensors, const struct kj_path *unit,
                       const struct event *event, const struct place *place)
 {
@@ -119,9 +109,12 @@ static void add_event(struct kj_sensors *sensors, const struct kj_path *unit,
     const char *config = strstr(text, "event=");
     struct kj_sensor_info info = kj_rapl_describe(event->domain, place->name);
     info.scale = read_scale(unit, event);
-    bool readable, covered = is_covered(sensors, info.name, &readable);
+    /* Powercap has the same counters. It may name dies where this names only packages. */
+    const struct kj_sensor_info *same = kj_sensor_named(sensors, info.name);
+    const struct kj_sensor_info *covered =
+        same ? same : kj_sensor_named(sensors, kj_path("%s-die-0", info.name).text);
     struct counter *counter = kj_sensors_allocate(sensors, sizeof *counter);
-    if (!config || !(info.scale > 0) || readable || !counter)
+    if (!config || !(info.scale > 0) || (covered && !*covered->problem) || !counter)
         return;
     struct perf_event_attr request = {.type = (uint32_t)kj_sysfs_number(unit, "type", -1),
                                       .size = sizeof request,
@@ -134,12 +127,8 @@ static void add_event(struct kj_sensors *sensors, const struct kj_path *unit,
             kj_sensor_add(sensors, &info);
         return;
     }
-    if (covered) {
-        const struct kj_sensor_info named = info;
-        KJ_SET_TEXT(info.repeats, named.name);
-        snprintf(info.name, sizeof info.name, "perf-%s", named.name);
-    }
-    counter->id = kj_sensor_add(sensors, &info);
+    counter->id = info.id = same ? same->id : kj_sensor_add(sensors, &info);
+    kj_sensor_update(sensors, &info);
     kj_source_add(sensors, &(struct kj_source){.read = counter->id ? read_counter : NULL,
                                                .close = close_counter,
                                                .state = counter,

@@ -111,15 +111,16 @@ static void add_zone(struct kj_sensors *sensors, struct zones *zones, const stru
     struct zone *zone = &zones->items[zones->count];
     *zone = (struct zone){.info = describe(folder)};
     struct kj_sensor_info *info = &zone->info;
-    const struct kj_sensor_info *first_way = kj_sensor_named(sensors, info->name);
-    if (second_way && first_way) {
-        KJ_SET_TEXT(info->repeats, first_way->name);
-        snprintf(info->name, sizeof info->name, "mmio-%s", first_way->name);
+    if (second_way) {
+        const struct kj_sensor_info first_way = *info;
+        KJ_SET_TEXT(info->repeats, first_way.name);
+        snprintf(info->name, sizeof info->name, "mmio-%s", first_way.name);
     } else {
         zone->first_die = find_first_die(zones, info->name);
     }
     bool readable = kj_attribute_open(&zone->energy, kj_join(folder, "energy_uj"), info);
-    if (kj_sensor_add(sensors, info) && readable)
+    bool tells_nothing_new = !readable && second_way && kj_sensor_named(sensors, info->repeats);
+    if (!tells_nothing_new && kj_sensor_add(sensors, info) && readable)
         zones->count++;
     else
         kj_attribute_close(&zone->energy);

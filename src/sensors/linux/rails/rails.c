@@ -127,6 +127,17 @@ static struct kj_source rates_of(const struct kj_sensors *sensors, const struct 
     return rates;
 }
 
+static void add_sensor(struct kj_sensors *sensors, struct kj_rail *rail)
+{
+    /* A part of a card does not stand for the card. */
+    if (*rail->info.parent)
+        rail->info.hardware = (struct kj_hardware_id){0};
+    const char *voltage = *rail->files[1] ? rail->files[1] : NULL;
+    kj_probe_add(sensors, &rail->info,
+                 (struct kj_probe){&rail->chip.folder, .files = {rail->files[0], voltage},
+                                   .decode = rail->decode, .rates = rates_of(sensors, rail)});
+}
+
 static void add_sensors(struct kj_sensors *sensors, struct kj_rails *rails)
 {
     struct kj_rail *end = rails->items + rails->count;
@@ -143,11 +154,7 @@ static void add_sensors(struct kj_sensors *sensors, struct kj_rails *rails)
             link_rail(sensors, rails, rail);
     for (struct kj_rail *rail = rails->items; rail < end; rail++)
         if (!rail->ignored)
-            kj_probe_add(sensors, &rail->info,
-                         (struct kj_probe){
-                             &rail->chip.folder,
-                             .files = {rail->files[0], *rail->files[1] ? rail->files[1] : NULL},
-                             .decode = rail->decode, .rates = rates_of(sensors, rail)});
+            add_sensor(sensors, rail);
 }
 
 static bool discover(struct kj_sensors *sensors, const struct kj_sensor_options *options,
