@@ -1,3 +1,4 @@
+#include "analysis/diagnosis/diagnosis.h"
 #include "analysis/host_load.h"
 #include "analysis/steps.h"
 #include "analysis/timeline.h"
@@ -23,6 +24,7 @@ bool kj_analyse(struct kj_recording *recording, const struct kj_analysis_options
     kj_tally_energy(result);
     kj_rank_kernels(result);
     kj_group_kernels(result);
+    result->diagnosis = kj_diagnose(result);
     kj_check_sensors(result);
     return true;
 }
@@ -41,6 +43,7 @@ static void free_sensor(struct kj_sensor_row *sensor)
 
 void kj_result_free(struct kj_result *result)
 {
+    kj_diagnosis_free(result->diagnosis);
     for (size_t i = 0; i < result->sensor_count; i++)
         free_sensor(&result->sensors[i]);
     for (size_t i = 0; i < result->device_count; i++) {

@@ -104,6 +104,7 @@ struct kj_result {
     uint32_t *ranking;      /* the kernels, by energy and then by time */
     uint32_t *size_of_kind; /* per kind of the recording; KJ_NONE if none is in the selection */
     uint32_t *device_of;    /* per device of the recording, its row */
+    struct kj_diagnosis *diagnosis;
     char **warnings;
     size_t warning_count;
 };

@@ -3,6 +3,20 @@
 
 #include <math.h>
 
+/* For a log that has clocks but no power. */
+static struct kj_time_range extent_of_readings(const struct kj_recording *recording)
+{
+    struct kj_time_range extent = {NAN, NAN};
+    for (size_t i = 0; i < recording->series_count; i++) {
+        const struct kj_series *series = &recording->series[i];
+        if (series->reading_count)
+            extent = (struct kj_time_range){
+                fmin(extent.from_s, series->readings[0].time_s),
+                fmax(extent.to_s, series->readings[series->reading_count - 1].time_s)};
+    }
+    return extent;
+}
+
 /* For a run whose end was never recorded, that is where its last reading or launch is. */
 static struct kj_time_range whole_extent(const struct kj_result *result)
 {
@@ -20,6 +34,8 @@ static struct kj_time_range whole_extent(const struct kj_result *result)
         for (size_t i = 0; i < recording->launch_count; i++)
             extent.to_s = fmax(extent.to_s, recording->launches[i].end_s);
     }
+    if (isnan(extent.from_s))
+        extent = extent_of_readings(recording);
     if (!isnan(recording->start_s))
         extent = (struct kj_time_range){recording->start_s, fmax(recording->start_s, extent.to_s)};
     return isnan(extent.from_s) ? (struct kj_time_range){0, 0} : extent;
