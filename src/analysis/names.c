@@ -79,32 +79,48 @@ static struct word_count *count_of(struct word_count **counts, struct word word)
     return count;
 }
 
-static char *shorten(const char *name, struct word_count **counts)
+static struct word rarest_word(const char *at, const char *end, int shortest,
+                               struct word_count **counts)
 {
-    /* Shorter words are mostly types, which say little about what a kernel does. */
-    enum { TELLING_LENGTH = 9 };
-    const char *at = name;
-    struct word function = function_name(&at), word, best = {0};
-    const char *end = end_of_template(at);
-    if (*at != '<')
-        return kj_format("%.*s", function.length, function.text);
-    const char *arguments = at;
-    size_t rarest = SIZE_MAX;
-    while (next_word(&at, &word) && at <= end) {
+    struct word word, best = {at, 0};
+    for (size_t rarest = SIZE_MAX; next_word(&at, &word) && at <= end;) {
         size_t kernels = count_of(counts, word)->kernels;
-        if (word.length >= TELLING_LENGTH && kernels < rarest) {
+        if (word.length >= shortest && kernels < rarest) {
             rarest = kernels;
             best = word;
         }
     }
-    if (!best.length)
-        best = (struct word){arguments + 1, (int)(end - arguments) - 1};
-    return kj_format("%.*s<%.*s>", function.length, function.text, best.length, best.text);
+    return best;
+}
+
+/* Short words are mostly types, which say little about what a kernel does; one is added only to
+ * tell namesakes apart. */
+static char *shorten(const char *name, bool has_namesake, struct word_count **counts)
+{
+    enum { TELLING_LENGTH = 9 };
+    const char *at = name;
+    struct word function = function_name(&at);
+    if (*at != '<')
+        return kj_format("%.*s", function.length, function.text);
+    const char *end = end_of_template(at);
+    struct word telling = rarest_word(at, end, TELLING_LENGTH, counts);
+    struct word any = rarest_word(at, end, 1, counts);
+    if (!telling.length)
+        telling = any = (struct word){at + 1, (int)(end - at) - 1};
+    if (!has_namesake || any.text == telling.text)
+        any.length = 0;
+    return kj_format("%.*s<%.*s%s%.*s>", function.length, function.text, telling.length,
+                     telling.text, any.length ? ", " : "", any.length, any.text);
+}
+
+static struct word whole(const char *text)
+{
+    return (struct word){text, (int)strlen(text)};
 }
 
 void kj_shorten_names(struct kj_kernel_row *kernels, size_t count)
 {
-    struct word_count *counts = NULL;
+    struct word_count *counts = NULL, *namesakes = NULL;
     for (size_t i = 0; i < count; i++) {
         struct word word;
         for (const char *at = kernels[i].name; next_word(&at, &word);) {
@@ -113,9 +129,20 @@ void kj_shorten_names(struct kj_kernel_row *kernels, size_t count)
             seen->last_kernel = i + 1;
         }
     }
-    for (size_t i = 0; i < count; i++)
+    char **drafts = KJ_NEW(char *, count);
+    for (size_t i = 0; i < count; i++) {
+        drafts[i] = shorten(kernels[i].name, false, &counts);
+        count_of(&namesakes, whole(drafts[i]))->kernels++;
+    }
+    for (size_t i = 0; i < count; i++) {
+        bool has_namesake = count_of(&namesakes, whole(drafts[i]))->kernels > 1;
         kernels[i].short_name = strcmp(kernels[i].name, kernels[i].symbol) == 0
                                     ? kj_copy_text(kernels[i].name)
-                                    : shorten(kernels[i].name, &counts);
+                                    : shorten(kernels[i].name, has_namesake, &counts);
+    }
+    KJ_FREE_TABLE(namesakes);
     KJ_FREE_TABLE(counts);
+    for (size_t i = 0; i < count; i++)
+        free(drafts[i]);
+    free(drafts);
 }

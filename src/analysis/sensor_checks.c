@@ -20,7 +20,12 @@ static void check_unreadable(struct kj_result *result)
     size_t unreadable = 0;
     for (size_t i = 0; i < result->sensor_count; i++) {
         const char *problem = result->sensors[i].problem;
-        if (problem && unreadable++ < MOST_NAMED)
+        /* Virtual machines list a platform counter that never moves; it would not count anyway. */
+        const struct kj_sensor_info *info = result->uses[i].info;
+        bool harmless = info->scope == KJ_SCOPE_SYSTEM && !*info->problem &&
+                        result->sensors[i].ledger.step_count && !result->sensors[i].ledger.moved &&
+                        !isnan(result->energy_j);
+        if (problem && !harmless && unreadable++ < MOST_NAMED)
             kj_warn(result, "%s has no figure: %s%s", name_of(result, i), problem,
                     full_stop(problem));
     }
