@@ -9,7 +9,7 @@
 
 struct subject {
     const struct kj_result *result;
-    const struct kj_chip *chip;
+    const struct kj_chip_history *chip;
     const struct kj_finding *finding;
     const double *seen;
     const struct kj_spread *spread; /* NULL without a kernel */
@@ -206,7 +206,7 @@ static const struct {
          "the device or its memory, such as the desktop; kerjoule bench times it alone."},
 };
 
-static bool is_nvidia(const struct kj_chip *chip)
+static bool is_nvidia(const struct kj_chip_history *chip)
 {
     return strcasestr(chip->name, "nvidia") ||
            (chip->series && strcasestr(chip->series->name, "nvidia"));
@@ -217,7 +217,7 @@ struct kj_wording kj_word_finding(const struct kj_result *result,
                                   const struct kj_finding *finding)
 {
     enum { LONGEST_NAME = 60 };
-    const struct kj_chip *chip = &diagnosis->chips[finding->chip];
+    const struct kj_chip_history *chip = &diagnosis->chips[finding->chip];
     struct subject subject = {
         .result = result, .chip = chip, .finding = finding, .seen = finding->seen};
     if (finding->kernel != KJ_NONE) {

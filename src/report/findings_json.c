@@ -30,7 +30,7 @@ static void add_finding(json_t *object, const struct kj_result *result,
                                                         [KJ_SEEN_TEMPERATURE_C] = "temperature_c",
                                                         [KJ_SEEN_DUTY] = "busy_share",
                                                         [KJ_SEEN_BURST_S] = "burst_s"};
-    const struct kj_chip *chip = &diagnosis->chips[finding->chip];
+    const struct kj_chip_history *chip = &diagnosis->chips[finding->chip];
     struct kj_wording wording = kj_word_finding(result, diagnosis, finding);
     kj_json_set_text(object, "cause", causes[finding->cause]);
     kj_json_set_text(object, "device", *chip->name ? chip->name : NULL);

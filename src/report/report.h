@@ -24,3 +24,7 @@ void kj_write_json(FILE *out, const struct kj_result *result,
                    const struct kj_report_options *options);
 void kj_write_csv(FILE *out, const struct kj_result *result,
                   const struct kj_report_options *options);
+void kj_write_html(FILE *out, const struct kj_result *result,
+                   const struct kj_report_options *options);
+void kj_write_trace(FILE *out, const struct kj_result *result,
+                    const struct kj_report_options *options);

@@ -19,7 +19,7 @@ static const double HOT_GPU_C = 85, HOT_PACKAGE_C = 95;
 struct inquiry {
     const struct kj_result *result;
     const struct kj_package *package;
-    const struct kj_chip *chip;
+    const struct kj_chip_history *chip;
     struct kj_ranges work;
     double floor_hz; /* the lowest clock that it had while awake */
 };
@@ -43,7 +43,7 @@ static double host_power_w(const struct kj_result *result, enum kj_scope scope, 
 
 static double own_power_w(const struct inquiry *inquiry, double time_s)
 {
-    const struct kj_chip *chip = inquiry->chip;
+    const struct kj_chip_history *chip = inquiry->chip;
     double sum_w = chip->sensor_count ? 0 : NAN;
     for (size_t i = 0; i < chip->sensor_count; i++)
         sum_w += kj_mean_power_w(&inquiry->result->sensors[chip->sensors[i]], time_s - GOVERNOR_S,
@@ -75,7 +75,7 @@ static void look_at_package(const struct inquiry *inquiry, double time_s, struct
 
 static double duty_at(const struct inquiry *inquiry, double time_s)
 {
-    const struct kj_chip *chip = inquiry->chip;
+    const struct kj_chip_history *chip = inquiry->chip;
     const struct kj_ranges *work = &inquiry->work;
     if (chip->device == KJ_NONE && chip->signals[KJ_LOAD].count)
         return kj_signal_at(&chip->signals[KJ_LOAD], time_s);
@@ -88,7 +88,7 @@ static double duty_at(const struct inquiry *inquiry, double time_s)
 static struct moment look_at(const struct inquiry *inquiry, struct kj_time_range burst,
                              double time_s)
 {
-    const struct kj_chip *chip = inquiry->chip;
+    const struct kj_chip_history *chip = inquiry->chip;
     const struct kj_signal *signals = chip->signals;
     struct moment moment = {
         .seen = {[KJ_SEEN_CLOCK_HZ] = kj_signal_at(&chip->clock, time_s),
@@ -124,7 +124,7 @@ static enum kj_cause power_cause(const double *seen)
     return is_cpu_greedy(seen) ? KJ_CAUSE_CPU_BUDGET : KJ_CAUSE_POWER_CAP;
 }
 
-static enum kj_cause reported_cause(const struct kj_chip *chip, const struct moment *moment)
+static enum kj_cause reported_cause(const struct kj_chip_history *chip, const struct moment *moment)
 {
     const double *seen = moment->seen;
     /* A reason that costs no speed is not worth a word. The highest clock seen may itself be a
@@ -180,7 +180,7 @@ static enum kj_cause modest_request(const struct inquiry *inquiry, const double 
 
 static enum kj_cause reasoned_cause(const struct inquiry *inquiry, const struct moment *moment)
 {
-    const struct kj_chip *chip = inquiry->chip;
+    const struct kj_chip_history *chip = inquiry->chip;
     const double *seen = moment->seen;
     double clock_hz = seen[KJ_SEEN_CLOCK_HZ], limit_hz = seen[KJ_SEEN_CLOCK_LIMIT_HZ];
     /* Linux cools some chips by lowering the same limit that users set. */
@@ -246,7 +246,7 @@ static double lowest_awake_hz(const struct kj_signal *clock)
 void kj_find_causes(const struct kj_result *result, const struct kj_package *package,
                     uint32_t index, struct kj_diagnosis *diagnosis)
 {
-    const struct kj_chip *chip = &diagnosis->chips[index];
+    const struct kj_chip_history *chip = &diagnosis->chips[index];
     if (!chip->clock.count && !chip->throttle.count)
         return;
     struct inquiry inquiry = {result, package, chip, kj_work_of(result, chip),

@@ -53,7 +53,7 @@ static bool has_sibling_clock(const struct kj_result *result, const struct kj_se
 }
 
 static bool describes(const struct kj_result *result, const struct kj_sensor_info *series,
-                      const struct kj_chip *chip)
+                      const struct kj_chip_history *chip)
 {
     if (chip->device == KJ_NONE)
         return are_siblings(series, chip->series);
@@ -82,7 +82,7 @@ static bool runs_on(const struct kj_result *result, uint32_t kind, uint32_t devi
 /* A recorded program that launched nothing may have left the GPU to the desktop, so there only a
  * high load counts. Whoever saved a log wants to know about all of it. */
 static struct kj_ranges work_without_kernels(const struct kj_result *result,
-                                             const struct kj_chip *chip)
+                                             const struct kj_chip_history *chip)
 {
     bool is_log = isnan(result->recording->start_s);
     const struct kj_signal *signal = &chip->signals[KJ_LOAD];
@@ -99,7 +99,7 @@ static struct kj_ranges work_without_kernels(const struct kj_result *result,
     return work;
 }
 
-struct kj_ranges kj_work_of(const struct kj_result *result, const struct kj_chip *chip)
+struct kj_ranges kj_work_of(const struct kj_result *result, const struct kj_chip_history *chip)
 {
     if (chip->device == KJ_NONE)
         return work_without_kernels(result, chip);
@@ -114,7 +114,8 @@ struct kj_ranges kj_work_of(const struct kj_result *result, const struct kj_chip
     return work;
 }
 
-static struct kj_ranges work_and_replays(const struct kj_result *result, const struct kj_chip *chip)
+static struct kj_ranges work_and_replays(const struct kj_result *result,
+                                         const struct kj_chip_history *chip)
 {
     const struct kj_recording *recording = result->recording;
     struct kj_ranges work = kj_work_of(result, chip);
@@ -134,7 +135,7 @@ static double highest(const struct kj_signal *signal)
     return value > 0 ? value : NAN;
 }
 
-static void read_series(const struct kj_result *result, struct kj_chip *chip)
+static void read_series(const struct kj_result *result, struct kj_chip_history *chip)
 {
     for (size_t i = 0; i < result->sensor_count; i++) {
         const struct kj_series *series = result->sensors[i].series;
@@ -153,7 +154,7 @@ static void read_series(const struct kj_result *result, struct kj_chip *chip)
             fmax(highest(&chip->signals[KJ_CLOCK]), highest(&chip->signals[KJ_CLOCK_REQUESTED]));
 }
 
-static void read_series_at_work(const struct kj_result *result, struct kj_chip *chip)
+static void read_series_at_work(const struct kj_result *result, struct kj_chip_history *chip)
 {
     if (!chip->signals[KJ_CLOCK].count && !chip->signals[KJ_THROTTLE].count)
         return;
@@ -171,22 +172,22 @@ static void read_series_at_work(const struct kj_result *result, struct kj_chip *
     free(work.items);
 }
 
-static struct kj_chip chip_of_device(const struct kj_result *result, uint32_t index)
+static struct kj_chip_history chip_of_device(const struct kj_result *result, uint32_t index)
 {
     const struct kj_device_row *device = &result->devices[index];
-    struct kj_chip chip = {.name = device->name,
-                           .device = index,
-                           .is_cpu = device->info->type == KJ_DEVICE_CPU,
-                           .integrated = device->info->integrated};
+    struct kj_chip_history chip = {.name = device->name,
+                                   .device = index,
+                                   .is_cpu = device->info->type == KJ_DEVICE_CPU,
+                                   .integrated = device->info->integrated};
     for (size_t i = 0; i < device->sensor_count; i++)
         *KJ_APPEND(chip.sensors, chip.sensor_count) = device->sensors[i];
     return chip;
 }
 
-static struct kj_chip chip_of_series(const struct kj_result *result,
-                                     const struct kj_sensor_info *series)
+static struct kj_chip_history chip_of_series(const struct kj_result *result,
+                                             const struct kj_sensor_info *series)
 {
-    struct kj_chip chip = {.name = series->label, .device = KJ_NONE, .series = series};
+    struct kj_chip_history chip = {.name = series->label, .device = KJ_NONE, .series = series};
     for (uint32_t i = 0; i < result->sensor_count && !chip.sensor_count; i++) {
         const struct kj_sensor_use *use = &result->uses[i];
         if (use->verdict == KJ_COUNTED && are_siblings(use->info, series))
@@ -196,7 +197,7 @@ static struct kj_chip chip_of_series(const struct kj_result *result,
 }
 
 /* A log does not say that its GPU is built in, but then it has a package and no board. */
-static bool seems_integrated(const struct kj_result *result, const struct kj_chip *chip)
+static bool seems_integrated(const struct kj_result *result, const struct kj_chip_history *chip)
 {
     if (chip->device != KJ_NONE && result->devices[chip->device].info->type != KJ_DEVICE_UNKNOWN)
         return false;
@@ -211,9 +212,9 @@ static bool seems_integrated(const struct kj_result *result, const struct kj_chi
            !is_identified(chip->series);
 }
 
-struct kj_chip *kj_list_chips(const struct kj_result *result, size_t *count)
+struct kj_chip_history *kj_list_chips(const struct kj_result *result, size_t *count)
 {
-    struct kj_chip *chips = NULL;
+    struct kj_chip_history *chips = NULL;
     *count = 0;
     for (uint32_t i = 0; result->kernel_count && i < result->device_count; i++)
         *KJ_APPEND(chips, *count) = chip_of_device(result, i);
@@ -234,7 +235,7 @@ struct kj_chip *kj_list_chips(const struct kj_result *result, size_t *count)
     return chips;
 }
 
-void kj_chip_free(struct kj_chip *chip)
+void kj_chip_free(struct kj_chip_history *chip)
 {
     for (size_t i = 0; i < KJ_QUANTITIES; i++)
         free(chip->signals[i].steps);

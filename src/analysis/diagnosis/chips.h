@@ -5,7 +5,7 @@
 #include "analysis/result.h"
 
 /* A device, or without kernels the hardware that a clock or throttle series tells of. */
-struct kj_chip {
+struct kj_chip_history {
     const char *name;
     uint32_t device;                     /* KJ_NONE without kernels */
     const struct kj_sensor_info *series; /* its clock or throttle series; may be NULL */
@@ -25,12 +25,12 @@ struct kj_package {
 };
 
 /* With kernels, one for each device row. Release each with kj_chip_free, and the list with free. */
-struct kj_chip *kj_list_chips(const struct kj_result *result, size_t *count);
-void kj_chip_free(struct kj_chip *chip);
+struct kj_chip_history *kj_list_chips(const struct kj_result *result, size_t *count);
+void kj_chip_free(struct kj_chip_history *chip);
 
 /* When the chip ran the selected launches, with the briefest pauses bridged. Without kernels, when
  * it was busy or else awake. Release its items with free. */
-struct kj_ranges kj_work_of(const struct kj_result *result, const struct kj_chip *chip);
+struct kj_ranges kj_work_of(const struct kj_result *result, const struct kj_chip_history *chip);
 
 struct kj_package kj_package_of(const struct kj_result *result);
 void kj_package_free(struct kj_package *package);

@@ -10,7 +10,7 @@ enum { FEWEST_LAUNCHES = 20, MOST_UNEVEN_KERNELS = 3 };
 struct kj_conditions kj_conditions_during(const struct kj_diagnosis *diagnosis, uint32_t device,
                                           double from_s, double to_s)
 {
-    const struct kj_chip *chip = &diagnosis->chips[device];
+    const struct kj_chip_history *chip = &diagnosis->chips[device];
     return (struct kj_conditions){kj_signal_over(&chip->clock, from_s, to_s).mean,
                                   kj_signal_over(&chip->throttle, from_s, to_s).nonzero_share};
 }
@@ -35,7 +35,7 @@ static double busy_time_s(const struct kj_result *result, uint32_t device)
 
 /* A clock that changes at nearly every reading changes between them too. Unless its whole range is
  * too small to matter, it may explain more than it seems to. */
-static bool clock_is_ruled_out(const struct kj_chip *chip, const struct kj_spread *spread,
+static bool clock_is_ruled_out(const struct kj_chip_history *chip, const struct kj_spread *spread,
                                double busy_s)
 {
     bool narrow =
@@ -68,7 +68,7 @@ static void add_jitter(struct kj_diagnosis *diagnosis, struct kj_finding finding
 static void find_jitter(const struct kj_result *result, uint32_t index,
                         struct kj_diagnosis *diagnosis)
 {
-    const struct kj_chip *chip = &diagnosis->chips[index];
+    const struct kj_chip_history *chip = &diagnosis->chips[index];
     double busy_s = busy_time_s(result, chip->device);
     for (size_t rank = 0, found = 0; rank < result->kernel_count && found < MOST_UNEVEN_KERNELS;
          rank++) {

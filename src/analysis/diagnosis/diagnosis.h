@@ -72,7 +72,7 @@ struct kj_finding {
 };
 
 struct kj_diagnosis {
-    struct kj_chip *chips;
+    struct kj_chip_history *chips;
     size_t chip_count;
     struct kj_spread *spreads;        /* per size row, of its heaviest exact size */
     struct kj_kernel_timing *timings; /* per kernel row */

@@ -179,7 +179,7 @@ static void describe(struct sample sample, struct kj_spread *spread)
     free(sorted);
 }
 
-static void measure(const struct kj_result *result, const struct kj_chip *chip,
+static void measure(const struct kj_result *result, const struct kj_chip_history *chip,
                     const uint32_t *indices, size_t count, struct kj_spread *spread)
 {
     const struct kj_launch *launches = result->recording->launches;

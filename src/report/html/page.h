@@ -1,0 +1,41 @@
+/* The parts of the HTML report. Each writes nothing if it has nothing to show. */
+#pragma once
+
+#include "analysis/diagnosis/diagnosis.h"
+#include "report/figures.h"
+
+#include <stdio.h>
+
+/* The heaviest kernels each have a colour of their own; the rest share one more. */
+enum { KJ_COLOURS = 7 };
+enum { KJ_MOST_DEVICES_DRAWN = 16 };
+
+struct kj_page {
+    FILE *out;
+    const struct kj_result *result;
+    const struct kj_diagnosis *diagnosis;
+    uint8_t *colours; /* per kernel row */
+};
+
+/* Users' text, escaped and cut to at most so many columns. */
+void kj_html_text(FILE *out, const char *text, int columns);
+enum { KJ_NAME_COLUMNS = 80, KJ_SENTENCE_COLUMNS = 800 };
+
+/* A kernel's colour and short name, with its whole name as a tooltip. */
+void kj_html_kernel(const struct kj_page *page, uint32_t kernel);
+
+/* "12,345" */
+struct kj_figure kj_figure_of_count(int64_t count);
+
+/* Opens a table whose first column is on the left; the list ends with NULL. */
+void kj_html_start_table(FILE *out, const char *class, const char *const *headings);
+void kj_html_end_table(FILE *out);
+void kj_html_cell(FILE *out, struct kj_figure figure);
+
+extern const char kj_html_style[];
+
+void kj_html_timeline(const struct kj_page *page);
+void kj_html_close_up(const struct kj_page *page);
+void kj_html_energies(const struct kj_page *page);
+void kj_html_durations(const struct kj_page *page);
+void kj_html_details(const struct kj_page *page);
