@@ -11,15 +11,20 @@
 enum { BLOCK_ROWS = 128, MOST_GROUPS = 4096, MOST_STRETCHES = 24 };
 
 /* Everything in a row after the slots. */
-static void finish_row(const struct kj_model *model, const struct kj_prediction *prediction,
-                       size_t reading, double *row)
+static void finish_row(const struct kj_model *model, const struct kj_converter *converter,
+                       const struct kj_prediction *prediction, size_t reading, double *row)
 {
-    row += model->slot_count;
+    row += kj_idle_index(model);
     *row++ = 1;
     for (size_t i = 0; i < model->track_count; i++)
         *row++ = prediction->tracks[i * model->count + reading];
-    for (size_t i = 0; i < prediction->slope_count; i++)
-        *row++ = prediction->slopes[i * model->count + reading];
+    if (prediction->slopes) {
+        for (size_t i = 0; i < KJ_SHAPE_COUNT; i++)
+            *row++ = prediction->slopes[i * model->count + reading];
+        for (size_t i = 0; i < converter->knot_count; i++)
+            *row++ = prediction->slopes[KJ_SHAPE_COUNT * model->count + reading] *
+                     kj_knot_weight(converter, i, model->readings[reading].time_s);
+    }
     *row = prediction->residual_w[reading];
 }
 
@@ -57,7 +62,8 @@ void kj_equations_build(const struct kj_model *model, const struct kj_explanatio
                         const struct kj_prediction *prediction, const struct kj_whitener *whitener,
                         bool detailed, struct kj_equations *equations)
 {
-    size_t size = kj_linear_count(model) + prediction->slope_count, width = size + 1;
+    size_t slopes = prediction->slopes ? KJ_SHAPE_COUNT + explanation->converter.knot_count : 0;
+    size_t size = kj_linear_count(model) + slopes, width = size + 1;
     *equations = (struct kj_equations){.size = size};
     if (detailed)
         reserve_details(model, equations);
@@ -68,7 +74,7 @@ void kj_equations_build(const struct kj_model *model, const struct kj_explanatio
         size_t filled = i % BLOCK_ROWS;
         double *row = block + filled * width;
         kj_sweep_next(sweep, row);
-        finish_row(model, prediction, i, row);
+        finish_row(model, &explanation->converter, prediction, i, row);
         if (detailed)
             add_to_group(model, i, row, equations);
         kj_whiten(&whitener->steps[i], row, width, memory);

@@ -1,5 +1,5 @@
-/* The normal equations for a step away from an explanation. The unknowns are its watts, then the
- * parts of its shape that the prediction has slopes for. */
+/* The normal equations for a step away from an explanation. The unknowns are its watts and, if the
+ * prediction has slopes, its shape and its converter's knots. */
 #pragma once
 
 #include "analysis/fit/noise.h"

@@ -1,45 +1,86 @@
 #include "analysis/fit/fit.h"
 
-#include "analysis/fit/energy.h"
+#include "analysis/fit/conclude.h"
+#include "analysis/fit/excerpt.h"
+#include "analysis/fit/lock.h"
 #include "analysis/fit/numbers.h"
 #include "analysis/fit/search.h"
-#include "os/memory.h"
 
-#include <math.h>
 #include <stdlib.h>
+
+/* Bounds on the number of powers that are fitted apart. */
+enum { SEARCH_SLOTS = 128, MOST_SLOTS = 1024 };
+
+static void report(const struct kj_fit_problem *problem, double done)
+{
+    if (problem->progress)
+        problem->progress(problem->progress_context, done);
+}
+
+/* Whether any launch that the sensor sees comes within reach of its readings. */
+static bool readings_meet_launches(const struct kj_fit_problem *problem)
+{
+    const struct kj_power_reading *first = problem->readings,
+                                  *last = first + problem->reading_count - 1;
+    bool any = false;
+    for (size_t i = 0; i < problem->launch_count; i++) {
+        const struct kj_launch *launch = &problem->launches[i];
+        if (problem->column_of_kind[launch->kind] == KJ_NONE)
+            continue;
+        if (launch->start_s <= last->time_s && launch->end_s >= first->time_s - first->span_s)
+            return true;
+        any = true;
+    }
+    return !any;
+}
+
+static void conclude_whole(const struct kj_fit_problem *problem, const struct kj_model *excerpt,
+                           const struct kj_rivals *found, struct kj_fit *fit)
+{
+    struct kj_model whole;
+    struct kj_rivals rivals = {0};
+    kj_model_init(&whole, problem,
+                  (size_t)kj_clamp((double)problem->reading_count / 2, SEARCH_SLOTS, MOST_SLOTS));
+    kj_model_time_readings(&whole, excerpt->on_clock);
+    report(problem, 0.3);
+    /* More readings settle what the excerpt left open, so then the best goes on alone. */
+    size_t count = whole.count > 2 * excerpt->count ? 1 : found->count;
+    for (size_t i = 0; i < count; i++) {
+        struct kj_explanation extended = kj_extend_explanation(excerpt, &found->all[i], &whole);
+        extended.cost = found->all[i].cost;
+        kj_rivals_add(&rivals, &extended);
+    }
+    report(problem, 0.8);
+    kj_conclude(&whole, &rivals, fit);
+    kj_rivals_free(&rivals);
+    kj_model_free(&whole);
+}
 
 bool kj_fit_power(const struct kj_fit_problem *problem, struct kj_fit *fit, struct kj_error *error)
 {
     *fit = (struct kj_fit){0};
     if (!problem->reading_count)
         return KJ_FAIL(error, "the sensor gave no readings");
+    if (!readings_meet_launches(problem))
+        return KJ_FAIL(error, "none of them ran while the sensor gave readings");
+    struct kj_fit_problem excerpt = kj_excerpt_of(problem);
+    bool whole =
+        excerpt.reading_count == problem->reading_count && problem->column_count <= SEARCH_SLOTS;
     struct kj_model model;
-    kj_model_init(&model, problem, 256);
-    struct kj_explanation best = kj_search_response(&model);
-    struct kj_survey survey;
-    kj_survey_make(&model, &best, &survey);
-
-    fit->columns = KJ_NEW(struct kj_column_fit, problem->column_count);
-    fit->covariates = KJ_NEW(struct kj_covariate_fit, problem->covariate_count);
-    kj_attribute_energy(&model, &best, &survey, fit);
-    size_t families = 0;
-    for (size_t i = 0; i < problem->column_count; i++)
-        families =
-            problem->columns[i].family >= families ? problem->columns[i].family + 1 : families;
-    fit->group_of_family = KJ_NEW(uint32_t, families);
-    for (size_t i = 0; i < families; i++)
-        fit->group_of_family[i] = KJ_NONE;
-    fit->response =
-        (struct kj_response){best.shape[KJ_DELAY], best.shape[KJ_LAG], best.shape[KJ_WINDOW], 0, 0};
-    fit->predicted_w = KJ_NEW(double, model.count);
-    for (size_t i = 0; i < model.count; i++) {
-        fit->predicted_w[i] = problem->readings[i].watts - survey.prediction.residual_w[i];
-        fit->residual_w += kj_square(survey.prediction.residual_w[i]) / (double)model.count;
-    }
-    fit->residual_w = sqrt(fit->residual_w);
-    kj_survey_free(&survey);
-    kj_explanation_free(&best);
+    struct kj_rivals rivals = {0};
+    report(problem, 0);
+    kj_model_init(&model, &excerpt, SEARCH_SLOTS);
+    kj_search_response(&model, &rivals);
+    report(problem, whole ? 0.3 : 0.1);
+    kj_lock_converter(&model, &rivals);
+    report(problem, whole ? 0.9 : 0.2);
+    if (whole)
+        kj_conclude(&model, &rivals, fit);
+    else
+        conclude_whole(problem, &model, &rivals, fit);
+    kj_rivals_free(&rivals);
     kj_model_free(&model);
+    report(problem, 1);
     return true;
 }
 

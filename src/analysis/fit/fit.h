@@ -77,7 +77,8 @@ struct kj_fit {
     /* Per family: KJ_NONE, or the lowest family of the group it cannot be separated from. */
     uint32_t *group_of_family;
 
-    double idle_w; /* between kernels */
+    double idle_w;   /* between kernels */
+    bool idle_known; /* if not, as where the device never rests, idle_w and above_idle_j are NAN */
     struct kj_covariate_fit {
         double watts, sd_w; /* per unit */
         double energy_j;

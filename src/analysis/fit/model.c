@@ -1,13 +1,29 @@
 #include "analysis/fit/model.h"
 
+#include "analysis/fit/clock.h"
 #include "analysis/fit/numbers.h"
 #include "os/memory.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+
+/* Idle power just after the work is the best guide to that within it. */
+#define AFTERGLOW_S 0.25
+enum { MOST_SHAPED = 24 };
+
+size_t kj_family_count(const struct kj_fit_problem *problem)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < problem->column_count; i++)
+        if (problem->columns[i].family >= count)
+            count = (size_t)problem->columns[i].family + 1;
+    return count;
+}
 
 struct ranked {
     double busy_s;
+    size_t launches;
     uint32_t column;
 };
 
@@ -19,33 +35,48 @@ static int busiest_first(const void *left, const void *right)
     return a->column > b->column ? 1 : -1;
 }
 
-static struct ranked *rank_columns(const struct kj_model *model)
+/* Also measures their launches. */
+static struct ranked *rank_columns(struct kj_model *model)
 {
     size_t count = model->problem->column_count;
     struct ranked *ranks = KJ_NEW(struct ranked, count);
-    for (uint32_t column = 0; column < count; column++)
-        ranks[column].column = column;
-    for (size_t i = 0; i < model->timeline.count; i++) {
-        uint32_t code = model->timeline.codes[i];
+    for (size_t i = 0; i < model->edges.count; i++) {
+        uint32_t code = model->edges.codes[i];
         ranks[code / 2].busy_s +=
-            (code & 1 ? 1 : -1) * (model->timeline.times[i] - model->times[0]);
+            (code & 1 ? 1 : -1) * (model->edges.times[i] - model->edges.times[0]);
+        ranks[code / 2].launches += code & 1;
+    }
+    model->lengths = KJ_NEW(struct kj_launch_length, count);
+    for (uint32_t i = 0; i < count; i++) {
+        ranks[i].column = i;
+        double mean_s = fmax(ranks[i].busy_s / fmax(1, (double)ranks[i].launches), 1e-9);
+        double end_s = fmin(mean_s, 2 * model->period_s);
+        model->lengths[i] = (struct kj_launch_length){mean_s, end_s, end_s / mean_s};
     }
     qsort(ranks, count, sizeof *ranks, busiest_first);
     return ranks;
 }
 
-/* The busiest columns get a slot each, and the rest share the last. */
+/* The busiest columns get a slot each. The rest join one of their family, or else the last. */
 static void assign_slots(struct kj_model *model, size_t most_slots)
 {
-    size_t count = model->problem->column_count;
+    const struct kj_fit_problem *problem = model->problem;
     struct ranked *ranks = rank_columns(model);
-    model->slot_of_column = KJ_NEW(uint32_t, count);
-    model->column_of_slot = KJ_NEW(uint32_t, most_slots);
-    for (size_t i = 0; i < count; i++) {
-        if (i < most_slots)
-            model->column_of_slot[model->slot_count++] = ranks[i].column;
-        model->slot_of_column[ranks[i].column] = (uint32_t)model->slot_count - 1;
+    model->slot_count = problem->column_count < most_slots ? problem->column_count : most_slots;
+    model->shaped_count = model->slot_count < MOST_SHAPED ? model->slot_count : MOST_SHAPED;
+    model->slot_of_column = KJ_NEW(uint32_t, problem->column_count);
+    model->column_of_slot = KJ_NEW(uint32_t, model->slot_count);
+    uint32_t *slots_from_end = KJ_NEW(uint32_t, kj_family_count(problem));
+    for (size_t i = 0; i < problem->column_count; i++) {
+        uint32_t column = ranks[i].column, last = (uint32_t)model->slot_count - 1;
+        uint32_t *from_end = &slots_from_end[problem->columns[column].family];
+        if (i <= last) {
+            model->column_of_slot[i] = column;
+            *from_end = last - (uint32_t)i;
+        }
+        model->slot_of_column[column] = last - *from_end;
     }
+    free(slots_from_end);
     free(ranks);
 }
 
@@ -58,10 +89,8 @@ static void describe_readings(struct kj_model *model)
         if (readings[i].time_s > readings[i - 1].time_s)
             values[steps++] = readings[i].time_s - readings[i - 1].time_s;
     model->period_s = steps ? kj_quantile(values, steps, 0.5) : fmax(readings[0].span_s, 0.1);
-    for (size_t i = 0; i < model->count; i++) {
-        model->times[i] = readings[i].time_s;
+    for (size_t i = 0; i < model->count; i++)
         values[i] = fabs(readings[i].watts);
-    }
     model->low_w = kj_quantile(values, model->count, 0.03);
     model->peak_w = kj_quantile(values, model->count, 0.995);
     if (model->peak_w <= 0)
@@ -74,10 +103,11 @@ static void describe_readings(struct kj_model *model)
 static void add_tracks(struct kj_model *model)
 {
     const struct kj_fit_problem *problem = model->problem;
-    const struct kj_timeline *timeline = &model->timeline;
-    double first_s = timeline->count ? timeline->times[0] : NAN;
-    double last_s = timeline->count ? timeline->times[timeline->count - 1] : NAN;
-    double dawn_s = model->times[0] - 100, dusk_s = model->times[model->count - 1] + 100;
+    const struct kj_edges *edges = &model->edges;
+    double first_s = edges->count ? edges->times[0] : NAN;
+    double last_s = edges->count ? edges->times[edges->count - 1] : NAN;
+    double dawn_s = model->readings[0].time_s - 100,
+           dusk_s = model->readings[model->count - 1].time_s + 100;
 
     model->track_count = KJ_FIRST_COVARIATE + problem->covariate_count;
     model->tracks = KJ_NEW(struct kj_track, model->track_count);
@@ -86,21 +116,31 @@ static void add_tracks(struct kj_model *model)
                                    {dusk_s, 1}};
     size_t known = isnan(problem->context.from_s) ? 0 : isnan(problem->context.to_s) ? 2 : 3;
     model->tracks[KJ_OUTSIDE_CONTEXT] = kj_track_of_covariate(
-        &(struct kj_covariate){.steps = context, .step_count = timeline->count ? known : 0});
+        &(struct kj_covariate){.steps = context, .step_count = edges->count ? known : 0});
     model->tracks[KJ_BEFORE_WORK] = kj_track_of_range(dawn_s, first_s);
-    model->tracks[KJ_AFTER_WORK] = kj_track_of_range(last_s, dusk_s);
+    model->tracks[KJ_AFTER_WORK] =
+        kj_track_of_range(last_s + AFTERGLOW_S + 2 * model->period_s, dusk_s);
     for (size_t i = 0; i < problem->covariate_count; i++)
         model->tracks[KJ_FIRST_COVARIATE + i] = kj_track_of_covariate(&problem->covariates[i]);
+}
+
+void kj_model_time_readings(struct kj_model *model, bool on_clock)
+{
+    memcpy(model->readings, model->problem->readings, model->count * sizeof *model->readings);
+    model->on_clock = on_clock;
+    if (on_clock)
+        kj_snap_to_clock(model->readings, model->count, model->late_s);
 }
 
 void kj_model_init(struct kj_model *model, const struct kj_fit_problem *problem, size_t most_slots)
 {
     *model = (struct kj_model){.problem = problem, .count = problem->reading_count};
-    model->times = KJ_NEW(double, model->count);
-    model->late_s = KJ_NEW(double, model->count);
     describe_readings(model);
-    model->timeline = kj_timeline_of_launches(problem);
-    model->exposures = kj_timeline_exposures(&model->timeline, problem);
+    model->late_s = kj_lateness_s(problem->readings, model->count, model->period_s);
+    model->readings = KJ_NEW(struct kj_power_reading, model->count);
+    kj_model_time_readings(model, true);
+    model->edges = kj_edges_of_launches(problem);
+    model->exposures = kj_edges_exposures(&model->edges, problem);
     for (size_t i = 0; i < problem->column_count; i++)
         model->overlaps |= model->exposures[i].shared_s < 0.99 * model->exposures[i].busy_s;
     assign_slots(model, most_slots);
@@ -115,7 +155,34 @@ void kj_model_free(struct kj_model *model)
     free(model->column_of_slot);
     free(model->slot_of_column);
     free(model->exposures);
-    kj_timeline_free(&model->timeline);
+    free(model->lengths);
+    kj_edges_free(&model->edges);
     free(model->late_s);
-    free(model->times);
+    free(model->readings);
+}
+
+struct kj_time_range kj_work_seen(const struct kj_model *model)
+{
+    const struct kj_edges *edges = &model->edges;
+    double from_s = model->readings[0].time_s, to_s = model->readings[model->count - 1].time_s;
+    if (!edges->count)
+        return (struct kj_time_range){from_s, from_s};
+    return (struct kj_time_range){kj_clamp(edges->times[0], from_s, to_s),
+                                  kj_clamp(edges->times[edges->count - 1], from_s, to_s)};
+}
+
+struct kj_explanation kj_explanation_copy(const struct kj_model *model,
+                                          const struct kj_explanation *explanation)
+{
+    struct kj_explanation copy = *explanation;
+    copy.watts = kj_copy_numbers(explanation->watts, kj_linear_count(model));
+    if (copy.converter.phases)
+        copy.converter.phases = kj_copy_numbers(copy.converter.phases, copy.converter.phase_count);
+    return copy;
+}
+
+void kj_explanation_free(struct kj_explanation *explanation)
+{
+    free(explanation->watts);
+    free(explanation->converter.phases);
 }

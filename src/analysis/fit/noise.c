@@ -42,9 +42,16 @@ static double white_w2(const struct filter *filter, size_t reading)
 {
     const double *part = filter->part, *slopes = filter->prediction->slopes;
     double slope = slopes ? slopes[KJ_DELAY * filter->model->count + reading] : 0;
-    double late_s = filter->model->late_s[reading];
+
     return filter->floor_w2 + part[KJ_WHITE] + part[KJ_WHITE_BUSY] * activity(filter, reading) +
-           slope * slope * (part[KJ_JITTER] + part[KJ_LATENESS] * late_s * late_s);
+           slope * slope * part[KJ_JITTER];
+}
+
+/* A stamp that is a little late is only that; one that is very late has a late value too. */
+static double late_w2(const struct filter *filter, size_t reading)
+{
+    double lateness = filter->model->late_s[reading] / filter->model->period_s;
+    return filter->part[KJ_LATENESS] * kj_square(lateness * lateness);
 }
 
 /* Moves the states on to a reading; an infinite step starts them afresh. */
@@ -72,7 +79,8 @@ static void project(struct filter *filter, size_t reading, double step_s, struct
 /* Takes in a reading. Returns its variance, and adds the rest of its cost. */
 static double observe(struct filter *filter, size_t reading, struct kj_whitening *out, double *cost)
 {
-    double white = white_w2(filter, reading), variance = white;
+    double white = white_w2(filter, reading), late = late_w2(filter, reading);
+    double variance = white + late;
     double surprise = filter->prediction->residual_w[reading], link[KJ_NOISE_STATES] = {0};
     for (size_t i = 0; i < KJ_NOISE_STATES; i++) {
         for (size_t j = 0; j < KJ_NOISE_STATES; j++)
@@ -94,16 +102,18 @@ static double observe(struct filter *filter, size_t reading, struct kj_whitening
     }
     out->weight = precision;
     out->error_w2 += white;
+    out->trust = 1 - late / variance;
     return variance;
 }
 
 static double run(struct filter *filter, size_t first, size_t count, struct kj_whitening *steps)
 {
-    const double *times = filter->model->times;
+    const struct kj_power_reading *readings = filter->model->readings;
     double cost = 0, product = 1, per_w2 = 1 / kj_square(filter->model->peak_w);
     for (size_t i = first; i < first + count; i++) {
         struct kj_whitening step;
-        project(filter, i, i > first ? times[i] - times[i - 1] : INFINITY, &step);
+        project(filter, i, i > first ? readings[i].time_s - readings[i - 1].time_s : INFINITY,
+                &step);
         product *= observe(filter, i, &step, &cost) * per_w2;
         if (i % 16 == 0) { /* one logarithm serves many readings */
             cost += log(product);
@@ -148,7 +158,7 @@ static void first_guess(const struct kj_model *model, const struct kj_prediction
     noise[KJ_WHITE] = noise[KJ_GAIN_DRIFT] = log(variance / 10);
     noise[KJ_FAST] = noise[KJ_IDLE_DRIFT] = log(variance / 30);
     noise[KJ_JITTER] = 2 * log(0.01 * model->period_s);
-    noise[KJ_LATENESS] = log(0.3);
+    noise[KJ_LATENESS] = log(10 * variance);
     noise[KJ_FAST_TIME] = log(1.5 * model->period_s);
 }
 
@@ -160,8 +170,7 @@ static struct kj_time_range allowed(const struct kj_model *model, size_t part)
         return (struct kj_time_range){period - 1, period + 3.5};
     case KJ_JITTER:
         return (struct kj_time_range){2 * period - 16, 2 * period - 2};
-    case KJ_LATENESS:
-        return (struct kj_time_range){-6, 3};
+
     default:
         return (struct kj_time_range){peak - 20, peak};
     }
@@ -206,7 +215,8 @@ struct kj_whitener kj_whitener_make(const struct kj_model *model,
         whitener.cost = run(&filter, 0, model->count, whitener.steps);
     } else {
         for (size_t i = 0; i < model->count; i++)
-            whitener.steps[i].weight = exp(-explanation->noise[KJ_WHITE] / 2);
+            whitener.steps[i].weight = exp(-explanation->noise[KJ_WHITE] / 2) /
+                                       (1 + kj_square(4 * model->late_s[i] / model->period_s));
     }
     return whitener;
 }

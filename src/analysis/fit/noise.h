@@ -9,6 +9,7 @@ enum { KJ_NOISE_STATES = 3 };
 struct kj_whitening {
     double keep[KJ_NOISE_STATES], load[KJ_NOISE_STATES], gain[KJ_NOISE_STATES];
     double weight;
+    double trust;    /* 1 for a punctual reading, less for a late one */
     double error_w2; /* variance that a sum of readings gains from this one, drift aside */
 };
 

@@ -128,6 +128,37 @@ void kj_posterior_spread(const struct kj_equations *equations, const struct kj_p
     free(sites);
 }
 
+double kj_noise_inflation(const struct kj_model *model, const struct kj_equations *equations,
+                          const struct kj_prior *prior)
+{
+    size_t size = prior->size;
+    int n = (int)size;
+    struct kj_posterior plain = reserve(size);
+    struct site *sites = KJ_NEW(struct site, size);
+    solve(equations, prior, 1, sites, &plain);
+    kj_factor_invert(plain.factor, size);
+    double *gains = KJ_NEW(double, size *size); /* of each unknown's estimate on each true value */
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, plain.factor, n,
+                equations->matrix, n, 0, gains, n);
+    double spare = (double)model->count, seen = 0, expected = 1e-9;
+    for (size_t i = 0; i < size; i++)
+        spare -= gains[i * size + i];
+    for (size_t i = 0; i < model->slot_count; i++) {
+        const double *covariances = plain.factor + i * size;
+        expected += cblas_ddot(n, gains + i * size, 1, covariances, 1) / covariances[i];
+        for (size_t stretch = 0; stretch < equations->stretch_count; stretch++)
+            seen += kj_square(cblas_ddot(n, covariances, 1, equations->pulls + stretch * size, 1)) /
+                    covariances[i];
+    }
+    free(gains);
+    free(sites);
+    kj_posterior_free(&plain);
+    spare = fmax(spare, 1);
+    double scatter = fmax(equations->squares / (double)model->count, seen / expected);
+    /* The last factor widens a normal interval to Student's. */
+    return fmax(1, scatter * (double)model->count / spare) * (1 + 2.5 / spare);
+}
+
 void kj_posterior_free(struct kj_posterior *posterior)
 {
     free(posterior->step);

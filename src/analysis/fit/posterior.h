@@ -19,4 +19,9 @@ void kj_posterior_mode(const struct kj_equations *equations, const struct kj_pri
  * be `inflation` times what the equations assume. */
 void kj_posterior_spread(const struct kj_equations *equations, const struct kj_prior *prior,
                          double inflation, struct kj_posterior *posterior);
+
+/* How much more the powers scatter from stretch to stretch of the run than the noise model
+ * expects, and at least what few readings call for. Needs detailed equations. */
+double kj_noise_inflation(const struct kj_model *model, const struct kj_equations *equations,
+                          const struct kj_prior *prior);
 void kj_posterior_free(struct kj_posterior *posterior);

@@ -14,7 +14,7 @@ void kj_predict(const struct kj_model *model, const struct kj_explanation *expla
                                          .residual_w = KJ_NEW(double, count)};
     kj_sweep_kernels(model, explanation, prediction->active_w);
     for (size_t i = 0; i < count; i++)
-        prediction->residual_w[i] = model->problem->readings[i].watts - prediction->active_w[i] -
+        prediction->residual_w[i] = model->readings[i].watts - prediction->active_w[i] -
                                     explanation->watts[kj_idle_index(model)];
     for (size_t track = 0; track < model->track_count; track++) {
         double *values = prediction->tracks + track * count;
@@ -27,25 +27,48 @@ void kj_predict(const struct kj_model *model, const struct kj_explanation *expla
     }
 }
 
+/* Fills in one part's slopes from an explanation in which it has moved by `step`. */
+static void differentiate(const struct kj_model *model, struct kj_explanation *moved, size_t part,
+                          double step, struct kj_prediction *prediction)
+{
+    struct kj_prediction other;
+    kj_predict(model, moved, &other);
+    for (size_t i = 0; i < model->count; i++)
+        prediction->slopes[part * model->count + i] =
+            (prediction->residual_w[i] - other.residual_w[i]) / step;
+    kj_prediction_free(&other);
+    kj_explanation_free(moved);
+}
+
+static double step_for(const struct kj_model *model, const struct kj_explanation *explanation,
+                       enum kj_shape part)
+{
+    const double *shape = explanation->shape;
+    if (part == KJ_ADDITIVITY)
+        return 0.01;
+    if (explanation->converter.hz > 0 && part != KJ_LAG)
+        return 0.01 / explanation->converter.hz;
+    return 0.002 * (shape[KJ_LAG] + shape[KJ_WINDOW] + model->period_s);
+}
+
 void kj_predict_slopes(const struct kj_model *model, const struct kj_explanation *explanation,
                        struct kj_prediction *prediction)
 {
-    const double *shape = explanation->shape;
-    double step_s = 0.002 * (shape[KJ_LAG] + shape[KJ_WINDOW] + model->period_s);
-    prediction->slope_count = KJ_SHAPE_COUNT;
-    prediction->slopes = KJ_NEW(double, prediction->slope_count * model->count);
-    for (size_t part = 0; part < KJ_SHAPE_COUNT; part++) {
+    prediction->slopes = KJ_NEW(double, (KJ_SHAPE_COUNT + 1) * model->count);
+    for (enum kj_shape part = 0; part < KJ_SHAPE_COUNT; part++) {
         if (explanation->shape_priors[part].sd == 0)
             continue;
-        double step = part == KJ_ADDITIVITY ? 0.01 : step_s;
-        struct kj_explanation moved = *explanation;
+        double step = step_for(model, explanation, part);
+        struct kj_explanation moved = kj_explanation_copy(model, explanation);
         moved.shape[part] += step;
-        struct kj_prediction other;
-        kj_predict(model, &moved, &other);
-        for (size_t i = 0; i < model->count; i++)
-            prediction->slopes[part * model->count + i] =
-                (prediction->residual_w[i] - other.residual_w[i]) / step;
-        kj_prediction_free(&other);
+        differentiate(model, &moved, part, step, prediction);
+    }
+    if (explanation->converter.hz > 0) {
+        const double step = 0.004;
+        struct kj_explanation moved = kj_explanation_copy(model, explanation);
+        for (size_t i = 0; i < moved.converter.phase_count; i++)
+            moved.converter.phases[i] += step;
+        differentiate(model, &moved, KJ_SHAPE_COUNT, step, prediction);
     }
 }
 

@@ -8,8 +8,8 @@ struct kj_prediction {
     double *tracks;   /* track after track, as the sensor sees them */
     double *active_w; /* the part drawn by kernels and covariates */
     double *residual_w;
-    double *slopes; /* of the prediction, for one part of the shape after another; or NULL */
-    size_t slope_count;
+    /* Of the prediction, for each part of the shape and then for the converter's phase; or NULL. */
+    double *slopes;
 };
 
 void kj_predict(const struct kj_model *model, const struct kj_explanation *explanation,

@@ -8,7 +8,13 @@
 
 #define FAMILY_CORRELATION 0.5 /* between the powers of one kernel at two sizes */
 #define BURST_OVER_LIMIT 1.6   /* a limit holds on average, so short kernels can pass it */
-#define TRANSFER_SHARE 0.4     /* of a kernel's power above idle */
+/* How much of a launch's energy above idle its two ends may lack or add. */
+#define RAMP_SHARE 0.01
+#define TAIL_SHARE 0.025
+#define SETTLING_S 4e-6
+
+#define PHASE_DOUBT 0.04   /* in cycles, of a converter that is being followed */
+#define TRANSFER_SHARE 0.4 /* of a kernel's power above idle */
 
 static double headroom_w(const struct kj_model *model)
 {
@@ -62,15 +68,28 @@ static struct kj_belief track_belief(const struct kj_model *model, size_t track,
     return (struct kj_belief){covariate->known_w, fmax(sd, 1e-4 * most), 0, INFINITY};
 }
 
+static struct kj_belief end_belief(const struct kj_model *model,
+                                   const struct kj_explanation *explanation, size_t end)
+{
+    double mean_s = model->lengths[model->column_of_slot[end / 2]].mean_s;
+    double share = (end % 2 ? TAIL_SHARE : RAMP_SHARE) + fmin(SETTLING_S / mean_s, 0.15);
+    double watts = hypot(explanation->watts[end / 2], 0.2 * explanation->kernel_prior.mean);
+    return (struct kj_belief){0, share * fmax(watts, 1e-3 * model->peak_w), -INFINITY, INFINITY};
+}
+
 static struct kj_belief belief_in(const struct kj_model *model,
                                   const struct kj_explanation *explanation, size_t unknown)
 {
     size_t linear = kj_linear_count(model);
+    if (unknown >= linear + KJ_SHAPE_COUNT)
+        return (struct kj_belief){0, PHASE_DOUBT, -INFINITY, INFINITY};
     struct kj_belief belief;
     if (unknown < model->slot_count) {
         belief = explanation->kernel_prior;
         if (model->problem->columns[model->column_of_slot[unknown]].activity != KJ_KERNEL)
             belief.mean *= TRANSFER_SHARE;
+    } else if (unknown < kj_idle_index(model)) {
+        belief = end_belief(model, explanation, unknown - model->slot_count);
     } else if (unknown == kj_idle_index(model)) {
         belief = (struct kj_belief){model->low_w, model->peak_w, 0, INFINITY};
     } else if (unknown < linear) {

@@ -16,20 +16,7 @@ void kj_explanation_start(const struct kj_model *model, struct kj_explanation *e
     kj_noise_init(model, explanation);
 }
 
-struct kj_explanation kj_explanation_copy(const struct kj_model *model,
-                                          const struct kj_explanation *explanation)
-{
-    struct kj_explanation copy = *explanation;
-    copy.watts = kj_copy_numbers(explanation->watts, kj_linear_count(model));
-    return copy;
-}
-
-void kj_explanation_free(struct kj_explanation *explanation)
-{
-    free(explanation->watts);
-}
-
-static double shape_cost(const struct kj_explanation *explanation)
+double kj_shape_cost(const struct kj_explanation *explanation)
 {
     double cost = 0;
     for (size_t i = 0; i < KJ_SHAPE_COUNT; i++) {
@@ -45,8 +32,11 @@ static void take_step(const struct kj_model *model, const struct kj_posterior *p
     size_t linear = kj_linear_count(model);
     for (size_t i = 0; i < linear; i++)
         explanation->watts[i] += share * posterior->step[i];
-    for (size_t i = linear; i < posterior->size; i++)
-        explanation->shape[i - linear] += share * posterior->step[i];
+    if (posterior->size == linear)
+        return;
+    for (size_t i = 0; i < KJ_SHAPE_COUNT; i++)
+        explanation->shape[i] += share * posterior->step[linear + i];
+    kj_converter_correct(&explanation->converter, posterior->step + linear + KJ_SHAPE_COUNT, share);
 }
 
 /* Returns the cost before the step. */
@@ -73,7 +63,7 @@ double kj_refine_watts(const struct kj_model *model, const struct kj_whitener *w
     kj_predict(model, explanation, &prediction);
     best_step(model, explanation, &prediction, whitener, &posterior);
     take_step(model, &posterior, 1, explanation);
-    double cost = posterior.cost + shape_cost(explanation);
+    double cost = posterior.cost + kj_shape_cost(explanation);
     kj_posterior_free(&posterior);
     kj_prediction_free(&prediction);
     return cost;
@@ -136,8 +126,7 @@ void kj_survey_free(struct kj_survey *survey)
     kj_prediction_free(&survey->prediction);
 }
 
-static struct kj_whitener learn_noise(const struct kj_model *model,
-                                      struct kj_explanation *explanation)
+struct kj_whitener kj_refine_noise(const struct kj_model *model, struct kj_explanation *explanation)
 {
     struct kj_prediction prediction;
     kj_predict(model, explanation, &prediction);
@@ -167,10 +156,18 @@ void kj_refine(const struct kj_model *model, int rounds, int steps,
                struct kj_explanation *explanation)
 {
     for (int round = 0; round < rounds; round++) {
-        struct kj_whitener whitener = learn_noise(model, explanation);
+        struct kj_whitener whitener = kj_refine_noise(model, explanation);
         kj_refine_shape(model, &whitener, steps, explanation);
         free(whitener.steps);
         if (round == 0 || round + 1 == rounds)
             appraise(model, explanation);
     }
+}
+
+void kj_refine_again(const struct kj_model *model, struct kj_explanation *explanation)
+{
+    struct kj_whitener whitener = kj_refine_noise(model, explanation);
+    kj_refine_watts(model, &whitener, explanation);
+    free(whitener.steps);
+    kj_refine(model, explanation->converter.hz > 0 ? 3 : 1, 3, explanation);
 }

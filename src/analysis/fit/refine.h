@@ -5,9 +5,9 @@
 
 /* Starts the watts and their prior afresh for a model, keeping the shape. */
 void kj_explanation_start(const struct kj_model *model, struct kj_explanation *explanation);
-struct kj_explanation kj_explanation_copy(const struct kj_model *model,
-                                          const struct kj_explanation *explanation);
-void kj_explanation_free(struct kj_explanation *explanation);
+
+/* How far the shape lies from its priors. */
+double kj_shape_cost(const struct kj_explanation *explanation);
 
 /* Fits the watts alone, and returns the cost under this whitener. */
 double kj_refine_watts(const struct kj_model *model, const struct kj_whitener *whitener,
@@ -20,6 +20,13 @@ double kj_refine_shape(const struct kj_model *model, const struct kj_whitener *w
 /* Learns noise and shape in turn, and sets the explanation's cost. */
 void kj_refine(const struct kj_model *model, int rounds, int steps,
                struct kj_explanation *explanation);
+
+/* The same, after a change that may have left the watts and the noise far from right. */
+void kj_refine_again(const struct kj_model *model, struct kj_explanation *explanation);
+
+/* Learns the noise around an explanation. */
+struct kj_whitener kj_refine_noise(const struct kj_model *model,
+                                   struct kj_explanation *explanation);
 
 /* Everything that is known around an explanation. */
 struct kj_survey {

@@ -1,95 +1,155 @@
 #include "analysis/fit/search.h"
 
+#include "analysis/fit/numbers.h"
 #include "analysis/fit/refine.h"
+#include "os/memory.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#define PROFILE_TOLERANCE 0.12
-#define PROFILE_ADVANTAGE 20.0 /* in cost: what the readings must outweigh to set a profile aside  \
-                                */
+#define PROFILE_TOLERANCE 0.05
 #define LONGEST_AGE_S 1.5
+/* In cost: */
+#define PROFILE_ADVANTAGE 15.0 /* what the readings must outweigh to set a profile aside */
+#define PROFILE_STRAIN 12.0    /* of a shape so far from its profile that others are tried */
+#define CLOCK_ADVANTAGE 4.0
 
 /* How a response's age divides among delay, lag and window. */
 static const double forms[][3] = {{0.2, 0.8, 0}, {0.1, 0, 0.9}, {0.8, 0.1, 0.1}};
 
-static struct kj_explanation blank(const struct kj_model *model, const struct kj_response *profile)
+static struct kj_belief belief_in_time(const struct kj_model *model, enum kj_shape part,
+                                       double given_s)
+{
+    double vague_s = (0.2 + 2 * model->period_s) * (part == KJ_WINDOW ? 2 : 1);
+    double low_s = part == KJ_DELAY ? -model->period_s : 0;
+    if (isnan(given_s))
+        return (struct kj_belief){0, vague_s, low_s, 10 * vague_s};
+    bool absent = given_s == 0 && part != KJ_DELAY;
+    double sd = absent ? 0 : PROFILE_TOLERANCE * fabs(given_s) + 0.01 * model->period_s;
+    return (struct kj_belief){given_s, sd, fmin(low_s, 2 * given_s), 10 * vague_s + fabs(given_s)};
+}
+
+/* `given` holds delay, lag and window; those that are NAN take their share of the age. */
+static struct kj_explanation blank(const struct kj_model *model, const double *given,
+                                   const double *form, double age_s)
 {
     struct kj_explanation explanation = {0};
-    double given[] = {profile->delay_s, profile->lag_s, profile->window_s};
-    double vague_s = 0.2 + 2 * model->period_s;
-    for (size_t i = 0; i <= KJ_WINDOW; i++) {
-        struct kj_belief belief = {0, i == KJ_WINDOW ? 2 * vague_s : vague_s,
-                                   i == KJ_DELAY ? -model->period_s : 0, 10 * vague_s};
-        if (!isnan(given[i])) {
-            belief.mean = explanation.shape[i] = given[i];
-            belief.sd = PROFILE_TOLERANCE * fabs(given[i]) + 0.02 * model->period_s;
-            belief.low = fmin(belief.low, 2 * given[i]);
-            belief.high += fabs(given[i]);
-        }
-        explanation.shape_priors[i] = belief;
+    for (enum kj_shape part = 0; part <= KJ_WINDOW; part++) {
+        explanation.shape_priors[part] = belief_in_time(model, part, given[part]);
+        explanation.shape[part] =
+            isnan(given[part]) ? form[part] * age_s * (part == KJ_WINDOW ? 2 : 1) : given[part];
     }
     explanation.shape[KJ_ADDITIVITY] = 0.5;
     explanation.shape_priors[KJ_ADDITIVITY] =
-        (struct kj_belief){0.5, model->overlaps ? 0.5 : 0, 0, 1};
+        (struct kj_belief){0.5, model->overlaps ? KJ_ADDITIVITY_DOUBT : 0, 0, 1};
     kj_explanation_start(model, &explanation);
     return explanation;
 }
 
-static void keep_better(struct kj_explanation *best, struct kj_explanation *other)
+static int count_unknown(const double *given)
 {
-    if (other->cost < best->cost) {
-        kj_explanation_free(best);
-        *best = *other;
-    } else {
-        kj_explanation_free(other);
-    }
+    return !!isnan(given[KJ_DELAY]) + !!isnan(given[KJ_LAG]) + !!isnan(given[KJ_WINDOW]);
 }
 
 /* The best explanation of one form, over ages from far below a reading's period upwards. */
-static struct kj_explanation scan_ages(const struct kj_model *model,
-                                       const struct kj_response *profile, const double *form)
+static struct kj_explanation scan_ages(const struct kj_model *model, const double *given,
+                                       const double *form)
 {
-    double given[] = {profile->delay_s, profile->lag_s, profile->window_s};
-    struct kj_explanation best = blank(model, profile);
+    double age_s = model->period_s / 16;
+    struct kj_explanation best = blank(model, given, form, age_s);
     struct kj_whitener whitener = kj_whitener_make(model, &best, NULL);
     best.cost = kj_refine_watts(model, &whitener, &best);
-    bool complete = !isnan(given[KJ_DELAY] + given[KJ_LAG] + given[KJ_WINDOW]);
-    double age_s = model->period_s / 8;
-    while (!complete && age_s < fmax(LONGEST_AGE_S, 3 * model->period_s)) {
-        struct kj_explanation trial = blank(model, profile);
-        for (size_t i = 0; i <= KJ_WINDOW; i++)
-            if (isnan(given[i]))
-                trial.shape[i] = form[i] * age_s * (i == KJ_WINDOW ? 2 : 1);
+    while (count_unknown(given) && age_s < fmax(LONGEST_AGE_S, 2 * model->period_s)) {
+        age_s *= 1.7;
+        struct kj_explanation trial = blank(model, given, form, age_s);
         trial.cost = kj_refine_watts(model, &whitener, &trial);
-        keep_better(&best, &trial);
-        age_s *= 2;
+        struct kj_explanation worse = trial.cost < best.cost ? best : trial;
+        best = trial.cost < best.cost ? trial : best;
+        kj_explanation_free(&worse);
     }
-    best.cost = kj_refine_shape(model, &whitener, complete ? 1 : 6, &best);
+    if (count_unknown(given))
+        best.cost = kj_refine_shape(model, &whitener, 6, &best);
     free(whitener.steps);
     return best;
 }
 
-static struct kj_explanation search_within(const struct kj_model *model,
-                                           const struct kj_response *profile)
+static bool alike(const struct kj_explanation *a, const struct kj_explanation *b)
 {
-    struct kj_explanation best = scan_ages(model, profile, forms[0]);
-    for (size_t i = 1; i < 3 && isnan(profile->delay_s + profile->lag_s + profile->window_s); i++) {
-        struct kj_explanation other = scan_ages(model, profile, forms[i]);
-        keep_better(&best, &other);
+    double apart_s = 0, length_s = 0;
+    for (size_t part = 0; part <= KJ_WINDOW; part++) {
+        apart_s += fabs(a->shape[part] - b->shape[part]);
+        length_s += fabs(a->shape[part]);
     }
-    kj_refine(model, 3, 4, &best);
-    return best;
+    return apart_s < 0.2 * length_s;
 }
 
-struct kj_explanation kj_search_response(const struct kj_model *model)
+static void search_within(const struct kj_model *model, const double *given, double handicap,
+                          struct kj_rivals *rivals)
+{
+    struct kj_explanation found[KJ_COUNT(forms)];
+    size_t count = count_unknown(given) > 1 ? KJ_COUNT(forms) : 1, best = 0;
+    for (size_t i = 0; i < count; i++) {
+        found[i] = scan_ages(model, given, forms[i]);
+        best = found[i].cost < found[best].cost ? i : best;
+    }
+    struct kj_explanation leader = found[best];
+    for (size_t i = 0; i < count; i++) {
+        if (i != best && (alike(&leader, &found[i]) || found[i].cost > 1.3 * leader.cost + 10)) {
+            kj_explanation_free(&found[i]);
+            continue;
+        }
+        kj_refine(model, count_unknown(given) ? 3 : 2, 4, &found[i]);
+        found[i].cost += handicap;
+        kj_rivals_add(rivals, &found[i]);
+    }
+}
+
+static bool strains_profile(const struct kj_model *model, const struct kj_explanation *explanation)
+{
+    struct kj_prediction prediction;
+    kj_predict(model, explanation, &prediction);
+    double left = 0, swing = 0;
+    for (size_t i = 0; i < model->count; i++) {
+        left += kj_square(prediction.residual_w[i]);
+        swing += kj_square(model->readings[i].watts - model->low_w);
+    }
+    kj_prediction_free(&prediction);
+    /* Short of a lock, a converter's aliasing alone leaves about this much. */
+    double usual = model->problem->response.converter_hz > 0 ? 0.02 : 0.001;
+    return kj_shape_cost(explanation) > PROFILE_STRAIN || left > usual * swing;
+}
+
+static bool stamps_differ(const struct kj_model *model)
+{
+    double squares = 0;
+    for (size_t i = 0; i < model->count; i++)
+        squares += kj_square(model->late_s[i] / model->period_s);
+    return squares > kj_square(0.003) * (double)model->count;
+}
+
+/* A polled value may be as old as the tick before its stamp, or as fresh as the stamp. */
+static void choose_timing(struct kj_model *model, struct kj_rivals *rivals)
+{
+    struct kj_explanation stamped = kj_explanation_copy(model, &rivals->all[0]);
+    kj_model_time_readings(model, false);
+    kj_refine_again(model, &stamped);
+    if (stamped.cost + CLOCK_ADVANTAGE < rivals->all[0].cost) {
+        kj_rivals_free(rivals);
+        kj_rivals_add(rivals, &stamped);
+    } else {
+        kj_explanation_free(&stamped);
+        kj_model_time_readings(model, true);
+    }
+}
+
+void kj_search_response(struct kj_model *model, struct kj_rivals *rivals)
 {
     const struct kj_response *profile = &model->problem->response;
-    struct kj_explanation best = search_within(model, profile);
-    if (!isnan(profile->delay_s) || !isnan(profile->lag_s) || !isnan(profile->window_s)) {
-        struct kj_explanation learned = search_within(model, &KJ_UNKNOWN_RESPONSE);
-        learned.cost += PROFILE_ADVANTAGE;
-        keep_better(&best, &learned);
-    }
-    return best;
+    const double given[] = {profile->delay_s, profile->lag_s, profile->window_s};
+    const double unknown[] = {NAN, NAN, NAN};
+    search_within(model, given, 0, rivals);
+    if (count_unknown(given) < 3 && strains_profile(model, &rivals->all[0]))
+        search_within(model, unknown, PROFILE_ADVANTAGE, rivals);
+    if (stamps_differ(model))
+        choose_timing(model, rivals);
 }

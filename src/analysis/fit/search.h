@@ -1,6 +1,7 @@
-/* Looks for the sensor's response, starting from its profile and from a range of others. */
+/* Looks for the sensor's smooth response, starting from its profile and from a range of others. */
 #pragma once
 
-#include "analysis/fit/model.h"
+#include "analysis/fit/rivals.h"
 
-struct kj_explanation kj_search_response(const struct kj_model *model);
+/* Also decides whether the model goes by the readings' stamps or by the sensor's own clock. */
+void kj_search_response(struct kj_model *model, struct kj_rivals *rivals);

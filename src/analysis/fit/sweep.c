@@ -5,146 +5,206 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The signals at one moment: their levels, integrals and values behind the lag. */
+/* How sharply a reading's time decides which snapshot is its last, as a share of their period. */
+#define READ_OUT_BLUR 0.12
+
+/* One signal at one moment. */
+struct signal {
+    double level, area, lagged;
+};
+
 struct cursor {
     size_t next;
     long running;
     double now_s;
-    double *level, *area, *lagged;
+    struct signal *signals;
 };
 
 struct kj_sweep {
     const struct kj_model *model;
-    const double *shape;
-    const struct kj_timeline *timeline;
-    const uint32_t *slot_of_column; /* NULL sums all columns into one signal, */
-    const double *height_of_column; /* each at this height */
-    double additivity;
+    const struct kj_edges *edges;
+    const double *heights; /* per column and signal; NULL for one signal per slot */
+    const double *end_j;   /* with one signal: the impulse at each code of edge; or NULL */
+    double delay_s, lag_s, window_s, additivity;
     size_t width, reading;
     struct cursor head, tail; /* the two ends of a reading's window */
+    bool warped;
+    struct kj_warp warp, read_out;
 };
 
-static struct kj_sweep *start(struct kj_sweep plan)
+static struct kj_sweep *start(const struct kj_model *model,
+                              const struct kj_explanation *explanation,
+                              const struct kj_edges *edges, const double *heights, size_t width)
 {
+    const double *shape = explanation->shape;
     struct kj_sweep *sweep = KJ_NEW(struct kj_sweep, 1);
-    *sweep = plan;
-    struct cursor *cursors[] = {&sweep->head, &sweep->tail};
-    for (size_t i = 0; i < KJ_COUNT(cursors); i++) {
-        double *store = KJ_NEW(double, 3 * plan.width);
-        *cursors[i] =
-            (struct cursor){.now_s = fmin(plan.timeline->count ? plan.timeline->times[0] : INFINITY,
-                                          plan.model->times[0]) -
-                                     100,
-                            .level = store,
-                            .area = store + plan.width,
-                            .lagged = store + 2 * plan.width};
+    sweep->model = model;
+    sweep->edges = edges;
+    sweep->heights = heights;
+    sweep->width = width;
+    sweep->delay_s = shape[KJ_DELAY];
+    sweep->lag_s = shape[KJ_LAG];
+    sweep->window_s = shape[KJ_WINDOW];
+    bool launches = edges == &model->edges;
+    sweep->additivity = launches ? shape[KJ_ADDITIVITY] : 1;
+    double dawn_s = fmin(edges->count ? edges->times[0] : INFINITY, model->readings[0].time_s);
+    sweep->head = (struct cursor){.now_s = dawn_s - 100, .signals = KJ_NEW(struct signal, width)};
+    sweep->tail = (struct cursor){.now_s = dawn_s - 100, .signals = KJ_NEW(struct signal, width)};
+    const struct kj_converter *converter = &explanation->converter;
+    sweep->warped = launches && converter->hz > 0;
+    if (sweep->warped) {
+        kj_warp_init(&sweep->warp, converter, shape[KJ_SNAPSHOT], shape[KJ_SMOOTHING]);
+        kj_warp_init(&sweep->read_out, converter, READ_OUT_BLUR / converter->hz, 0);
     }
     return sweep;
 }
 
 void kj_sweep_free(struct kj_sweep *sweep)
 {
-    free(sweep->head.level);
-    free(sweep->tail.level);
+    free(sweep->head.signals);
+    free(sweep->tail.signals);
     free(sweep);
 }
 
-static double fade(double age)
+/* The exponential of a rising series, mostly by a short polynomial from an earlier value. */
+struct fader {
+    double anchor, value;
+};
+
+static inline double fade(struct fader *fader, double exponent)
 {
-    return age < 30 ? exp(-age) : 0;
+    double x = exponent - fader->anchor;
+    if (x < 0.12)
+        return fader->value *
+               (1 + x + x * x * (1.0 / 2 + x * (1.0 / 6 + x * (1.0 / 24 + x / 120))));
+    *fader = (struct fader){exponent, exponent > -30 ? exp(exponent) : 0};
+    return fader->value;
 }
 
-static double overlap_weight(const struct kj_sweep *sweep, long running)
+static inline double overlap_weight(const struct kj_sweep *sweep, long running)
 {
     return running < 2 ? 1 : sweep->additivity + (1 - sweep->additivity) / (double)running;
 }
 
-/* `area` and `lagged` follow a signal that is on from the cursor's time, so each edge costs the
- * same however many launches overlap. */
+static inline void shift(struct signal *signal, double change, const struct signal *unit)
+{
+    signal->level += change;
+    signal->area -= change * unit->area;
+    signal->lagged -= change * unit->lagged;
+}
+
+static inline void strike(struct signal *signal, double height, const struct signal *impulse)
+{
+    signal->area += height * impulse->area;
+    signal->lagged += height * impulse->lagged;
+}
+
+static inline void apply_edge(const struct kj_sweep *sweep, uint32_t code,
+                              const struct signal *unit, const struct signal *impulse,
+                              struct signal *signals)
+{
+    const struct kj_model *model = sweep->model;
+    double sign = 1 - 2 * (double)(code & 1);
+    if (sweep->end_j) {
+        shift(signals, sign * sweep->heights[code / 2], unit);
+        strike(signals, sweep->end_j[code], impulse);
+    } else if (sweep->heights) {
+        const double *heights = sweep->heights + code / 2 * sweep->width;
+        for (size_t i = 0; i < sweep->width; i++)
+            shift(&signals[i], sign * heights[i], unit);
+    } else {
+        size_t slot = model->slot_of_column[code / 2];
+        shift(&signals[slot], sign, unit);
+        if (slot < model->shaped_count)
+            strike(&signals[kj_end_index(model, slot, code & 1)], model->lengths[code / 2].end_s,
+                   impulse);
+    }
+}
+
+/* `unit` follows a signal that is on from the cursor's time. An edge adds or takes away the rest of
+ * it, and so costs the same however many launches overlap. */
 static void advance(const struct kj_sweep *sweep, struct cursor *cursor, double to_s)
 {
     if (to_s <= cursor->now_s)
         return;
-    const struct kj_timeline *timeline = sweep->timeline;
-    double rate = 1 / fmax(sweep->shape[KJ_LAG], 1e-12);
-    double last_s = cursor->now_s, last_fade = fade((to_s - last_s) * rate);
-    for (size_t i = 0; i < sweep->width; i++)
-        cursor->lagged[i] = fabs(cursor->lagged[i]) > 1e-30 ? cursor->lagged[i] * last_fade : 0;
+    const struct kj_edges *edges = sweep->edges;
+    struct signal *signals = cursor->signals, unit = {0};
+    struct fader fader = {-INFINITY, 0};
+    double rate = 1 / (sweep->lag_s + 1e-12), last_s = cursor->now_s;
+    double impulse_rate = fmin(rate, 1e6); /* without a lag, one would be infinite */
+    double last_fade = fade(&fader, (last_s - to_s) * rate);
+    for (size_t i = 0; i < sweep->width; i++) /* subnormal numbers are slow */
+        signals[i].lagged = fabs(signals[i].lagged) > 1e-30 ? signals[i].lagged * last_fade : 0;
 
-    double area = 0, lagged = 0;
     size_t next = cursor->next;
     long running = cursor->running;
-    for (; next < timeline->count; next++) {
-        double time_s = timeline->times[next];
+    for (; next < edges->count; next++) {
+        double time_s = edges->times[next], pace = 1;
+        if (sweep->warped)
+            time_s = kj_warp_time(&sweep->warp, time_s, &pace);
         if (time_s >= to_s)
             break;
-        double faded = fade((to_s - time_s) * rate), weight = overlap_weight(sweep, running);
-        area += weight * (time_s - last_s);
-        lagged += weight * (faded - last_fade);
+        double faded = fade(&fader, (time_s - to_s) * rate),
+               weight = overlap_weight(sweep, running);
+        unit.area += weight * (time_s - last_s);
+        unit.lagged += weight * (faded - last_fade);
         last_s = time_s;
         last_fade = faded;
-
-        uint32_t column = timeline->codes[next] / 2;
-        int sign = timeline->codes[next] & 1 ? -1 : 1;
-        size_t slot = sweep->slot_of_column ? sweep->slot_of_column[column] : 0;
-        double change = sweep->slot_of_column ? sign : sign * sweep->height_of_column[column];
-        cursor->level[slot] += change;
-        cursor->area[slot] -= change * area;
-        cursor->lagged[slot] -= change * lagged;
-        running += sign;
+        struct signal impulse = {0, weight * pace, weight * pace * impulse_rate * faded};
+        apply_edge(sweep, edges->codes[next], &unit, &impulse, signals);
+        running += 1 - 2 * (long)(edges->codes[next] & 1);
     }
-    area += overlap_weight(sweep, running) * (to_s - last_s);
-    lagged += overlap_weight(sweep, running) * (1 - last_fade);
+    unit.area += overlap_weight(sweep, running) * (to_s - last_s);
+    unit.lagged += overlap_weight(sweep, running) * (1 - last_fade);
     for (size_t i = 0; i < sweep->width; i++) {
-        cursor->area[i] += cursor->level[i] * area;
-        cursor->lagged[i] += cursor->level[i] * lagged;
+        signals[i].area += signals[i].level * unit.area;
+        signals[i].lagged += signals[i].level * unit.lagged;
     }
-    cursor->next = next;
-    cursor->running = running;
-    cursor->now_s = to_s;
+    *cursor = (struct cursor){next, running, to_s, signals};
 }
 
 void kj_sweep_next(struct kj_sweep *sweep, double *row)
 {
-    const struct kj_model *model = sweep->model;
-    const struct cursor *head = &sweep->head, *tail = &sweep->tail;
-    size_t reading = sweep->reading++;
+    const struct kj_power_reading *reading = &sweep->model->readings[sweep->reading++];
+    const struct signal *head = sweep->head.signals, *tail = sweep->tail.signals;
     /* A span and a window in a row act like one window with the same centre and variance. */
-    double span_s = model->problem->readings[reading].span_s, window_s = sweep->shape[KJ_WINDOW];
-    double width_s = sqrt(span_s * span_s + window_s * window_s);
-    double centre_s = model->times[reading] - sweep->shape[KJ_DELAY] - (span_s + window_s) / 2;
-    advance(sweep, &sweep->head, centre_s + width_s / 2);
+    double width_s = sqrt(reading->span_s * reading->span_s + sweep->window_s * sweep->window_s);
+    double to_s =
+        reading->time_s - sweep->delay_s - (reading->span_s + sweep->window_s - width_s) / 2;
+    double pace;
+    if (sweep->warped)
+        to_s = kj_warp_time(&sweep->read_out, to_s, &pace);
+    advance(sweep, &sweep->head, to_s);
     if (width_s > 1e-6) {
-        advance(sweep, &sweep->tail, centre_s - width_s / 2);
-        width_s = head->now_s - tail->now_s;
+        advance(sweep, &sweep->tail, to_s - width_s);
+        width_s = sweep->head.now_s - sweep->tail.now_s;
     }
     if (width_s <= 1e-6) {
         for (size_t i = 0; i < sweep->width; i++)
-            row[i] = head->lagged[i];
+            row[i] = head[i].lagged;
         return;
     }
-    double lag_s = sweep->shape[KJ_LAG], per_s = 1 / width_s;
+    double lag_s = sweep->lag_s, per_s = 1 / width_s;
     for (size_t i = 0; i < sweep->width; i++)
-        row[i] =
-            (head->area[i] - tail->area[i] - lag_s * (head->lagged[i] - tail->lagged[i])) * per_s;
+        row[i] = (head[i].area - tail[i].area - lag_s * (head[i].lagged - tail[i].lagged)) * per_s;
 }
 
 struct kj_sweep *kj_sweep_slots(const struct kj_model *model,
                                 const struct kj_explanation *explanation)
 {
-    return start((struct kj_sweep){.model = model,
-                                   .shape = explanation->shape,
-                                   .timeline = &model->timeline,
-                                   .slot_of_column = model->slot_of_column,
-                                   .additivity = explanation->shape[KJ_ADDITIVITY],
-                                   .width = model->slot_count});
+    return start(model, explanation, &model->edges, NULL, kj_idle_index(model));
 }
 
-static void sweep_one(struct kj_sweep plan, double *values)
+struct kj_sweep *kj_sweep_mixtures(const struct kj_model *model,
+                                   const struct kj_explanation *explanation,
+                                   const struct kj_mixtures *mixtures)
 {
-    plan.width = 1;
-    struct kj_sweep *sweep = start(plan);
-    for (size_t i = 0; i < plan.model->count; i++)
+    return start(model, explanation, &model->edges, mixtures->watts, mixtures->count);
+}
+
+static void run_through(struct kj_sweep *sweep, double *values)
+{
+    for (size_t i = 0; i < sweep->model->count; i++)
         kj_sweep_next(sweep, &values[i]);
     kj_sweep_free(sweep);
 }
@@ -152,33 +212,40 @@ static void sweep_one(struct kj_sweep plan, double *values)
 void kj_sweep_kernels(const struct kj_model *model, const struct kj_explanation *explanation,
                       double *watts)
 {
-    double *heights = KJ_NEW(double, model->problem->column_count);
-    for (size_t i = 0; i < model->problem->column_count; i++)
-        heights[i] = explanation->watts[model->slot_of_column[i]];
-    sweep_one((struct kj_sweep){.model = model,
-                                .shape = explanation->shape,
-                                .timeline = &model->timeline,
-                                .height_of_column = heights,
-                                .additivity = explanation->shape[KJ_ADDITIVITY]},
-              watts);
+    size_t columns = model->problem->column_count;
+    double *heights = KJ_NEW(double, columns), *end_j = KJ_NEW(double, 2 * columns);
+    for (size_t i = 0; i < columns; i++) {
+        size_t slot = model->slot_of_column[i];
+        heights[i] = explanation->watts[slot];
+        for (size_t end = 0; slot < model->shaped_count && end < 2; end++)
+            end_j[2 * i + end] =
+                explanation->watts[kj_end_index(model, slot, end)] * model->lengths[i].end_s;
+    }
+    struct kj_sweep *sweep = start(model, explanation, &model->edges, heights, 1);
+    sweep->end_j = end_j;
+    run_through(sweep, watts);
+    free(end_j);
     free(heights);
 }
 
 void kj_sweep_track(const struct kj_model *model, const struct kj_explanation *explanation,
                     size_t track, double *values)
 {
-    sweep_one((struct kj_sweep){.model = model,
-                                .shape = explanation->shape,
-                                .timeline = &model->tracks[track].edges,
-                                .height_of_column = model->tracks[track].changes,
-                                .additivity = 1},
-              values);
+    run_through(
+        start(model, explanation, &model->tracks[track].edges, model->tracks[track].changes, 1),
+        values);
 }
 
-double kj_reading_age_s(const struct kj_model *model, const struct kj_explanation *explanation,
-                        size_t reading)
+struct kj_time_range kj_reading_range(const struct kj_model *model,
+                                      const struct kj_explanation *explanation, size_t reading)
 {
+    const struct kj_power_reading *at = &model->readings[reading];
     const double *shape = explanation->shape;
-    return shape[KJ_DELAY] + shape[KJ_LAG] +
-           (shape[KJ_WINDOW] + model->problem->readings[reading].span_s) / 2;
+    double time_s = at->time_s - shape[KJ_DELAY] - shape[KJ_LAG] - shape[KJ_WINDOW] / 2;
+    if (at->span_s > 0)
+        return (struct kj_time_range){time_s - at->span_s, time_s};
+    double before_s = reading ? at->time_s - at[-1].time_s : model->period_s;
+    double after_s = reading + 1 < model->count ? at[1].time_s - at->time_s : model->period_s;
+    return (struct kj_time_range){time_s - fmin(before_s, 3 * model->period_s) / 2,
+                                  time_s + fmin(after_s, 3 * model->period_s) / 2};
 }

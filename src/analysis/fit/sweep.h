@@ -3,11 +3,23 @@
 
 #include "analysis/fit/model.h"
 
+enum { KJ_MOST_MIXTURES = 5 };
+
+/* Several ways to give each column a power. */
+struct kj_mixtures {
+    double *watts; /* column after column */
+    size_t count;
+};
+
 struct kj_sweep;
 
-/* Yields, per reading, what one watt in each slot adds to it. */
+/* Yields, per reading, what one watt in each slot and at each end adds to it. */
 struct kj_sweep *kj_sweep_slots(const struct kj_model *model,
                                 const struct kj_explanation *explanation);
+/* Yields, per reading, what each mixture adds to it. */
+struct kj_sweep *kj_sweep_mixtures(const struct kj_model *model,
+                                   const struct kj_explanation *explanation,
+                                   const struct kj_mixtures *mixtures);
 void kj_sweep_next(struct kj_sweep *sweep, double *row);
 void kj_sweep_free(struct kj_sweep *sweep);
 
@@ -17,6 +29,6 @@ void kj_sweep_kernels(const struct kj_model *model, const struct kj_explanation 
 void kj_sweep_track(const struct kj_model *model, const struct kj_explanation *explanation,
                     size_t track, double *values);
 
-/* How long before its time stamp the middle of what a reading saw lies. */
-double kj_reading_age_s(const struct kj_model *model, const struct kj_explanation *explanation,
-                        size_t reading);
+/* The stretch of true time that a reading stands for. */
+struct kj_time_range kj_reading_range(const struct kj_model *model,
+                                      const struct kj_explanation *explanation, size_t reading);

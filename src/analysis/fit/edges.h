@@ -3,7 +3,7 @@
 
 #include "analysis/fit/fit.h"
 
-struct kj_timeline {
+struct kj_edges {
     double *times;
     uint32_t *codes; /* twice the column, plus one for an end */
     size_t count;
@@ -11,7 +11,7 @@ struct kj_timeline {
 
 /* A single signal: edge i changes it by changes[i]. */
 struct kj_track {
-    struct kj_timeline edges;
+    struct kj_edges edges;
     double *changes;
     double peak;
 };
@@ -23,10 +23,10 @@ struct kj_exposure {
 };
 
 /* The launches that the sensor sees, as far as they can touch the readings or the window. */
-struct kj_timeline kj_timeline_of_launches(const struct kj_fit_problem *problem);
-void kj_timeline_free(struct kj_timeline *timeline);
-struct kj_exposure *kj_timeline_exposures(const struct kj_timeline *timeline,
-                                          const struct kj_fit_problem *problem);
+struct kj_edges kj_edges_of_launches(const struct kj_fit_problem *problem);
+void kj_edges_free(struct kj_edges *edges);
+struct kj_exposure *kj_edges_exposures(const struct kj_edges *edges,
+                                       const struct kj_fit_problem *problem);
 
 struct kj_track kj_track_of_covariate(const struct kj_covariate *covariate);
 struct kj_track kj_track_of_range(double from_s, double to_s); /* 1 inside, 0 outside */

@@ -1,4 +1,4 @@
-#include "analysis/fit/timeline.h"
+#include "analysis/fit/edges.h"
 
 #include "os/memory.h"
 
@@ -19,10 +19,10 @@ struct running {
     size_t count, most;
 };
 
-static void add_edge(struct kj_timeline *timeline, double time_s, uint32_t code)
+static void add_edge(struct kj_edges *edges, double time_s, uint32_t code)
 {
-    timeline->times[timeline->count] = time_s;
-    timeline->codes[timeline->count++] = code;
+    edges->times[edges->count] = time_s;
+    edges->codes[edges->count++] = code;
 }
 
 static void push(struct running *running, struct ending ending)
@@ -35,11 +35,11 @@ static void push(struct running *running, struct ending ending)
     running->heap[at] = ending;
 }
 
-static void end_launches(struct running *running, double until_s, struct kj_timeline *timeline)
+static void end_launches(struct running *running, double until_s, struct kj_edges *edges)
 {
     struct ending *heap = running->heap;
     while (running->count && heap[0].time_s <= until_s) {
-        add_edge(timeline, heap[0].time_s, 2 * heap[0].column + 1);
+        add_edge(edges, heap[0].time_s, 2 * heap[0].column + 1);
         struct ending last = heap[--running->count];
         size_t at = 0;
         for (size_t child = 1; child < running->count; at = child, child = 2 * at + 1) {
@@ -52,17 +52,17 @@ static void end_launches(struct running *running, double until_s, struct kj_time
     }
 }
 
-static struct kj_timeline reserve_edges(size_t count)
+static struct kj_edges reserve_edges(size_t count)
 {
-    return (struct kj_timeline){KJ_NEW(double, count), KJ_NEW(uint32_t, count), 0};
+    return (struct kj_edges){KJ_NEW(double, count), KJ_NEW(uint32_t, count), 0};
 }
 
-struct kj_timeline kj_timeline_of_launches(const struct kj_fit_problem *problem)
+struct kj_edges kj_edges_of_launches(const struct kj_fit_problem *problem)
 {
     double from_s = fmin(problem->window.from_s, problem->readings[0].time_s - MEMORY_S);
     double to_s =
         fmax(problem->window.to_s, problem->readings[problem->reading_count - 1].time_s + 1);
-    struct kj_timeline timeline = reserve_edges(2 * problem->launch_count);
+    struct kj_edges edges = reserve_edges(2 * problem->launch_count);
     struct running running = {0};
     for (size_t i = 0; i < problem->launch_count; i++) {
         const struct kj_launch *launch = &problem->launches[i];
@@ -70,19 +70,19 @@ struct kj_timeline kj_timeline_of_launches(const struct kj_fit_problem *problem)
         if (column == KJ_NONE || !(launch->end_s > launch->start_s) || launch->end_s < from_s ||
             launch->start_s > to_s)
             continue;
-        end_launches(&running, launch->start_s, &timeline);
-        add_edge(&timeline, fmax(launch->start_s, from_s), 2 * column);
+        end_launches(&running, launch->start_s, &edges);
+        add_edge(&edges, fmax(launch->start_s, from_s), 2 * column);
         push(&running, (struct ending){fmin(launch->end_s, to_s), column});
     }
-    end_launches(&running, INFINITY, &timeline);
+    end_launches(&running, INFINITY, &edges);
     free(running.heap);
-    return timeline;
+    return edges;
 }
 
-void kj_timeline_free(struct kj_timeline *timeline)
+void kj_edges_free(struct kj_edges *edges)
 {
-    free(timeline->times);
-    free(timeline->codes);
+    free(edges->times);
+    free(edges->codes);
 }
 
 double kj_counted_s(const struct kj_fit_problem *problem, double from_s, double to_s)
@@ -105,23 +105,23 @@ double kj_counted_s(const struct kj_fit_problem *problem, double from_s, double 
     return counted_s > 0 ? counted_s : 0;
 }
 
-struct kj_exposure *kj_timeline_exposures(const struct kj_timeline *timeline,
-                                          const struct kj_fit_problem *problem)
+struct kj_exposure *kj_edges_exposures(const struct kj_edges *edges,
+                                       const struct kj_fit_problem *problem)
 {
     struct kj_exposure *exposures = KJ_NEW(struct kj_exposure, problem->column_count);
     struct kj_exposure elapsed = {0}; /* since the device was last idle, to keep precision */
     long running = 0;
-    for (size_t i = 0; i < timeline->count; i++) {
+    for (size_t i = 0; i < edges->count; i++) {
         if (running) {
-            double step_s = kj_counted_s(problem, timeline->times[i - 1], timeline->times[i]);
+            double step_s = kj_counted_s(problem, edges->times[i - 1], edges->times[i]);
             elapsed.busy_s += step_s;
             elapsed.shared_s += step_s / (double)running;
         } else {
             elapsed = (struct kj_exposure){0};
         }
-        int sign = timeline->codes[i] & 1 ? 1 : -1;
-        exposures[timeline->codes[i] / 2].busy_s += sign * elapsed.busy_s;
-        exposures[timeline->codes[i] / 2].shared_s += sign * elapsed.shared_s;
+        int sign = edges->codes[i] & 1 ? 1 : -1;
+        exposures[edges->codes[i] / 2].busy_s += sign * elapsed.busy_s;
+        exposures[edges->codes[i] / 2].shared_s += sign * elapsed.shared_s;
         running -= sign;
     }
     return exposures;
@@ -175,6 +175,6 @@ double kj_track_integral(const struct kj_track *track, const struct kj_fit_probl
 
 void kj_track_free(struct kj_track *track)
 {
-    kj_timeline_free(&track->edges);
+    kj_edges_free(&track->edges);
     free(track->changes);
 }

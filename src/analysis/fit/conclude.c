@@ -1,0 +1,130 @@
+#include "analysis/fit/conclude.h"
+
+#include "analysis/fit/apportion.h"
+#include "analysis/fit/numbers.h"
+#include "analysis/fit/sharing.h"
+#include "analysis/fit/unexplained.h"
+#include "os/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LEAST_OF_IDLE 0.9 /* idle power wanders, but nothing draws much less */
+enum { DRAWS = 600 };
+
+static void reserve(const struct kj_fit_problem *problem, struct kj_fit *fit)
+{
+    fit->columns = KJ_NEW(struct kj_column_fit, problem->column_count);
+    fit->covariates = KJ_NEW(struct kj_covariate_fit, problem->covariate_count);
+    fit->draw_count = DRAWS;
+    fit->draws = KJ_NEW(double, DRAWS * problem->column_count);
+}
+
+/* Gives a rival its share of the estimates, and of the draws from `*next` on. */
+static void mix_in(const struct kj_model *model, const struct kj_explanation *rival, double share,
+                   const double *foreign_w, const struct kj_column_fit *best, size_t *next,
+                   struct kj_fit *fit)
+{
+    size_t columns = model->problem->column_count, draws = 2 * (size_t)(share * DRAWS / 2);
+    struct kj_fit own = {0};
+    struct kj_survey survey;
+    reserve(model->problem, &own);
+    kj_survey_make(model, rival, &survey);
+    kj_apportion(model, rival, &survey, foreign_w, &own);
+    memcpy(fit->draws + *next * columns, own.draws, draws * columns * sizeof *own.draws);
+    *next += draws;
+    for (size_t i = 0; i < columns; i++) {
+        fit->columns[i].energy_j += share * (own.columns[i].energy_j - best[i].energy_j);
+        fit->columns[i].power_w += share * (own.columns[i].power_w - best[i].power_w);
+    }
+    kj_survey_free(&survey);
+    kj_fit_free(&own);
+}
+
+static void mix_rivals(const struct kj_model *model, const struct kj_rivals *rivals,
+                       const double *foreign_w, struct kj_fit *fit)
+{
+    struct kj_column_fit *best = KJ_NEW(struct kj_column_fit, model->problem->column_count);
+    memcpy(best, fit->columns, model->problem->column_count * sizeof *best);
+    for (size_t i = 1, next = 0; i < rivals->count; i++)
+        mix_in(model, &rivals->all[i], kj_rival_share(rivals, i), foreign_w, best, &next, fit);
+    free(best);
+}
+
+/* The least that a column can have used. One that the sensor shows directly needs no such help. */
+static double floor_j(const struct kj_model *model, const struct kj_fit *fit, size_t column)
+{
+    bool helped = fit->idle_known && !fit->columns[column].resolved;
+    return helped ? LEAST_OF_IDLE * fmax(0, fit->idle_w) * model->exposures[column].shared_s : 0;
+}
+
+/* Keeps powers possible, and leaves the rest of the run its part of the measured total. */
+static void balance(const struct kj_model *model, struct kj_fit *fit)
+{
+    const struct kj_fit_problem *problem = model->problem;
+    size_t columns = problem->column_count;
+    double kernels_j = 0, idle_s = kj_counted_s(problem, -INFINITY, INFINITY);
+    for (size_t i = 0; i < columns; i++) {
+        kernels_j += fit->columns[i].energy_j =
+            fmax(fit->columns[i].energy_j, floor_j(model, fit, i));
+        idle_s -= model->exposures[i].shared_s;
+    }
+    double rest_j = LEAST_OF_IDLE * fmin(fit->idle_w, model->low_w) * idle_s;
+    for (size_t i = 0; i < problem->covariate_count; i++)
+        rest_j += LEAST_OF_IDLE * fit->covariates[i].energy_j;
+    /* Where the kernels' part is small, a slight error in the rest must not swallow it. */
+    double room_j =
+        fmin(problem->total_j, fmax(problem->total_j - fmax(0, rest_j), 0.95 * kernels_j));
+    double scale = kernels_j > room_j ? fmax(0, room_j) / kernels_j * (1 - 1e-12) : 1;
+    for (size_t i = 0; i < columns; i++) {
+        struct kj_column_fit *column = &fit->columns[i];
+        struct kj_exposure time = model->exposures[i];
+        double least_j = floor_j(model, fit, i);
+        /* The total may be what is wrong, so half of the draws do not follow it. */
+        for (size_t draw = 0; draw < fit->draw_count; draw++)
+            fit->draws[draw * columns + i] =
+                fmax(fit->draws[draw * columns + i], least_j) * (draw / 2 % 2 ? scale : 1);
+        column->energy_j *= scale;
+        if (time.busy_s > 0 && time.shared_s > 0.99 * time.busy_s)
+            column->power_w = column->energy_j / time.shared_s;
+        column->above_idle_j =
+            fit->idle_known ? fmax(0, column->energy_j - fit->idle_w * time.shared_s) : NAN;
+    }
+    if (!fit->idle_known)
+        fit->idle_w = NAN;
+}
+
+static void describe_readings(const struct kj_model *model, const struct kj_explanation *best,
+                              const struct kj_survey *survey, struct kj_fit *fit)
+{
+    const double *shape = best->shape;
+    fit->response =
+        (struct kj_response){shape[KJ_DELAY], shape[KJ_LAG], shape[KJ_WINDOW],
+                             kj_converter_mean_hz(&best->converter), shape[KJ_SNAPSHOT]};
+    fit->predicted_w = KJ_NEW(double, model->count);
+    double squares = 0, trust = 0;
+    for (size_t i = 0; i < model->count; i++) {
+        double residual_w = survey->prediction.residual_w[i];
+        fit->predicted_w[i] = model->problem->readings[i].watts - residual_w;
+        squares += survey->whitener.steps[i].trust * residual_w * residual_w;
+        trust += survey->whitener.steps[i].trust;
+    }
+    fit->residual_w = sqrt(squares / trust);
+}
+
+void kj_conclude(const struct kj_model *model, const struct kj_rivals *rivals, struct kj_fit *fit)
+{
+    const struct kj_explanation *best = &rivals->all[0];
+    struct kj_survey survey;
+    reserve(model->problem, fit);
+    kj_survey_make(model, best, &survey);
+    describe_readings(model, best, &survey, fit);
+    double *foreign_w = kj_find_unexplained(model, best, &survey, fit);
+    kj_apportion(model, best, &survey, foreign_w, fit);
+    mix_rivals(model, rivals, foreign_w, fit);
+    kj_find_shared(model, best, &survey.equations, fit);
+    balance(model, fit);
+    free(foreign_w);
+    kj_survey_free(&survey);
+}

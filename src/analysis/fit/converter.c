@@ -1,0 +1,67 @@
+#include "analysis/fit/converter.h"
+
+#include "analysis/fit/numbers.h"
+
+#include <math.h>
+
+/* How much of each cell of a cycle a snapshot sees, with its centre of weight at the cycle's start.
+ * Both lengths are in cells. */
+static void weigh_cells(double width, double smoothing, double *weights)
+{
+    double from = smoothing - width / 2, to = smoothing + width / 2;
+    double keep = smoothing / (smoothing + 1), carried = 0;
+    for (int cell = 2 * KJ_WARP_CELLS; cell-- > -4 * KJ_WARP_CELLS;) {
+        double seen = kj_clamp(to, cell, cell + 1) - kj_clamp(from, cell, cell + 1);
+        carried = keep * carried + (1 - keep) * seen;
+        weights[(cell + 4 * KJ_WARP_CELLS) % KJ_WARP_CELLS] += carried;
+        if (cell < from && carried < 1e-9)
+            break;
+    }
+}
+
+void kj_warp_init(struct kj_warp *warp, const struct kj_converter *converter, double snapshot_s,
+                  double smoothing_s)
+{
+    warp->converter = *converter;
+    warp->steps_per_s = 1 / converter->step_s;
+    double cell_s = 1 / (converter->hz * KJ_WARP_CELLS), weights[KJ_WARP_CELLS] = {0}, total = 0;
+    weigh_cells(fmax(snapshot_s / cell_s, 1), fmax(smoothing_s / cell_s, 0), weights);
+    for (size_t i = 0; i < KJ_WARP_CELLS; i++)
+        total += weights[i];
+    double mean_s = 0;
+    warp->shift_s[0] = 0;
+    for (size_t i = 0; i < KJ_WARP_CELLS; i++) {
+        warp->shift_s[i + 1] = warp->shift_s[i] + cell_s * (weights[i] * KJ_WARP_CELLS / total - 1);
+        mean_s += warp->shift_s[i] / KJ_WARP_CELLS;
+    }
+    for (size_t i = 0; i <= KJ_WARP_CELLS; i++) /* on average the warp adds no delay */
+        warp->shift_s[i] -= mean_s;
+}
+
+static double length_s(const struct kj_converter *converter)
+{
+    return converter->step_s * (double)(converter->phase_count - 1);
+}
+
+double kj_knot_weight(const struct kj_converter *converter, size_t knot, double time_s)
+{
+    double along = kj_clamp((time_s - converter->start_s) / length_s(converter), 0, 1);
+    return kj_clamp(1 - fabs(along * (double)(converter->knot_count - 1) - (double)knot), 0, 1);
+}
+
+void kj_converter_correct(struct kj_converter *converter, const double *knots, double share)
+{
+    for (size_t i = 0; i < converter->phase_count; i++) {
+        double time_s = converter->start_s + (double)i * converter->step_s;
+        for (size_t knot = 0; knot < converter->knot_count; knot++)
+            converter->phases[i] += share * knots[knot] * kj_knot_weight(converter, knot, time_s);
+    }
+}
+
+double kj_converter_mean_hz(const struct kj_converter *converter)
+{
+    if (!converter->hz)
+        return 0;
+    double gained = converter->phases[converter->phase_count - 1] - converter->phases[0];
+    return converter->hz + gained / length_s(converter);
+}
