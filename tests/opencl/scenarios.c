@@ -236,6 +236,27 @@ static void gated(void)
     CHECK(CL(clReleaseEvent)(gate));
 }
 
+static void CL_CALLBACK release_buffer(cl_event event, cl_int status, void *mem)
+{
+    (void)event, (void)status;
+    CHECK(CL(clReleaseMemObject)(mem));
+}
+
+/* A driver may hold the event's lock while it calls back. */
+static void callbacks(void)
+{
+    for (cl_int status = CL_COMPLETE; status <= CL_SUBMITTED; status++) {
+        cl_event gate = CL(clCreateUserEvent)(context, NULL), event;
+        CHECK(CL(clEnqueueTask)(queue, first, 1, &gate, &event));
+        cl_mem mem = CL(clCreateBuffer)(context, 0, 4, NULL, NULL);
+        CHECK(CL(clSetEventCallback)(event, status, release_buffer, mem));
+        CHECK(CL(clSetUserEventStatus)(gate, CL_COMPLETE));
+        CHECK(CL(clFinish)(queue));
+        CHECK(CL(clReleaseEvent)(event));
+        CHECK(CL(clReleaseEvent)(gate));
+    }
+}
+
 static void use_sub_device(void)
 {
     cl_device_partition_property one_unit[] = {CL_DEVICE_PARTITION_BY_COUNTS, 1, 0, 0};
@@ -294,6 +315,7 @@ KJ_EXPORT int run_words(char **words)
 #ifndef OPENCL_1_2_ALONE
         {"look-at-lists", look_at_lists},
         {"gated", gated},
+        {"callbacks", callbacks},
         {"sub-device", use_sub_device},
         {"command-buffer", command_buffer},
 #endif

@@ -68,9 +68,9 @@ def test_each_route_counts_once_and_is_invisible(machine, route):
 
 
 def test_property_lists_and_user_events_are_as_without_kerjoule(machine):
-    words = (LINKED, "open", "look-at-lists", "gated")
+    words = (LINKED, "open", "look-at-lists", "gated", "callbacks")
     assert machine.run(*words, env=POCL).stdout == plain(machine, *words, env=POCL)
-    assert launches(machine.report()) == {"first": 3010}
+    assert launches(machine.report()) == {"first": 3013}
 
 
 @pytest.mark.parametrize("prefix, env", [((), POCL), (COPY_ALONE, FAKE)])

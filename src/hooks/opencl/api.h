@@ -131,7 +131,7 @@ typedef void(CL_CALLBACK *kj_cl_native)(void *);
     KJ_CL_REPLAY_CALLED(X) \
     X(clGetDeviceInfo) X(clGetImageInfo) X(clGetKernelInfo) X(clRetainEvent) X(clReleaseEvent)
 
-#define KJ_CL_WRAPPED_FIELD(result, name, parameters, arguments) result (CL_API_CALL *name)(KJ_LIST parameters);
+#define KJ_CL_WRAPPED_FIELD(result, name, parameters, arguments) result (CL_API_CALL *(name))(KJ_LIST parameters);
 #define KJ_CL_CALLED_FIELD(name) __typeof__(name) *(name);
 
 /* A route: the functions that lie behind the hook on one way into it. Any may be NULL, except

@@ -169,7 +169,7 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *
 {
     if (value && size == sizeof kernel->length_ns)
         memcpy(&kernel->length_ns, value, size);
-    if (index == 0 && strcmp(kernel->name, "add_one") == 0)
+    if (value && index == 0 && strcmp(kernel->name, "add_one") == 0)
         kernel->counter = *(const cl_mem *)value;
     return CL_SUCCESS;
 }
