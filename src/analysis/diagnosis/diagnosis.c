@@ -15,13 +15,22 @@ struct kj_conditions kj_conditions_during(const struct kj_diagnosis *diagnosis, 
                                   kj_signal_over(&chip->throttle, from_s, to_s).nonzero_share};
 }
 
+static bool is_wide(const struct kj_spread *spread)
+{
+    return spread->p90_s - spread->p10_s >= 0.1 * spread->median_s;
+}
+
+bool kj_work_varies(const struct kj_spread *spread)
+{
+    return is_wide(spread) && spread->pattern_share >= 0.8 && !(spread->clock_share >= 0.5);
+}
+
 bool kj_is_uneven(const struct kj_spread *spread)
 {
     /* Drivers' own time stamps vary by up to this much. */
     const double noise_s = 100e-6;
-    return spread->launches >= FEWEST_LAUNCHES &&
-           spread->p90_s - spread->p10_s >= fmax(noise_s, 0.1 * spread->median_s) &&
-           (spread->clock_share >= 0.5 || !(spread->pattern_share >= 0.8));
+    return spread->launches >= FEWEST_LAUNCHES && is_wide(spread) &&
+           spread->p90_s - spread->p10_s >= noise_s && !kj_work_varies(spread);
 }
 
 static double busy_time_s(const struct kj_result *result, uint32_t device)

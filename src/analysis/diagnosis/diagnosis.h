@@ -91,6 +91,9 @@ struct kj_conditions kj_conditions_during(const struct kj_diagnosis *diagnosis, 
  * NULL if there is none. */
 const struct kj_finding *kj_throttling(const struct kj_diagnosis *diagnosis);
 
+/* Whether the durations differ because the launches do different work. */
+bool kj_work_varies(const struct kj_spread *spread);
+
 /* Whether the durations vary by enough to mention, and not because the work does. */
 bool kj_is_uneven(const struct kj_spread *spread);
 

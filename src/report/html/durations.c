@@ -55,7 +55,7 @@ static void collect_dots(const struct kj_page *page, struct chart *charts, size_
 
 static bool clock_changes(const struct chart *chart)
 {
-    return chart->spread->clock_p90_hz > 1.002 * chart->spread->clock_p10_hz;
+    return chart->spread->clock_p90_hz > 1.01 * chart->spread->clock_p10_hz;
 }
 
 static void put_caption(const struct kj_page *page, const struct chart *chart)
@@ -63,9 +63,11 @@ static void put_caption(const struct kj_page *page, const struct chart *chart)
     const struct kj_spread *spread = chart->spread;
     FILE *out = page->out;
     fputs("<figcaption>", out);
-    kj_html_kernel(page, chart->kernel);
+    kj_html_kernel(page, chart->kernel, KJ_KEY_COLUMNS + 6);
     fprintf(out, "<small>median %s", kj_figure(spread->median_s, "s").text);
-    if (clock_changes(chart) && !isnan(spread->clock_share)) {
+    if (kj_work_varies(spread)) {
+        fputs(", its work varies in a loop", out);
+    } else if (clock_changes(chart) && !isnan(spread->clock_share)) {
         fputs(", the clock explains ", out);
         kj_html_text(out, kj_figure_of_share(spread->clock_share).text, KJ_NAME_COLUMNS);
     } else if (!isnan(spread->clock_p10_hz)) {
@@ -85,8 +87,11 @@ static struct kj_plot plot_for(FILE *out, const struct chart *chart)
         right = fmax(right, x);
         shortest_s = fmin(shortest_s, chart->dots[i].duration_s);
     }
-    double longest_s = fmax(1.01 * spread->median_s, fmin(spread->p99_s, 3 * spread->p90_s));
-    return (struct kj_plot){out, kj_axis_around(left, right, 3, by_clock ? "Hz" : "s"),
+    double longest_s =
+        fmax(1.01 * spread->median_s, fmin(spread->p99_s, 2 * spread->p90_s - spread->p10_s));
+    double margin = by_clock ? 0.02 * (right - left) : 0;
+    return (struct kj_plot){out,
+                            kj_axis_around(left - margin, right + margin, 4, by_clock ? "Hz" : "s"),
                             kj_axis_around(shortest_s, longest_s, 4, "s"), 110};
 }
 

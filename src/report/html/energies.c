@@ -75,22 +75,17 @@ static void start_table(const struct table *table, const char *what, const char 
                                              "with its 95 % interval", "Share", NULL});
 }
 
-static void put_tag(FILE *out, enum kj_basis basis)
-{
-    if (basis != KJ_NO_BASIS && basis != KJ_FITTED)
-        fprintf(out, "<span class=\"tag %s\">%s</span>", kj_basis_name(basis),
-                kj_basis_name(basis));
-}
-
 static void put_kernels(const struct table *table, const uint32_t *kernels, size_t count)
 {
     const struct kj_page *page = table->page;
     for (size_t i = 0; i < count; i++) {
         const struct kj_kernel_row *kernel = &page->result->kernels[kernels[i]];
-        fprintf(page->out, "<tr class=\"%s\"><td><div>",
-                kernel->basis ? kj_basis_name(kernel->basis) : "");
-        kj_html_kernel(page, kernels[i]);
-        put_tag(page->out, kernel->basis);
+        const char *basis = kernel->basis ? kj_basis_name(kernel->basis) : "";
+        fprintf(page->out, "<tr class=\"%s\"><td><div>", basis);
+        bool tagged = kernel->basis != KJ_NO_BASIS && kernel->basis != KJ_FITTED;
+        kj_html_kernel(page, kernels[i], tagged ? KJ_KEY_COLUMNS + 4 : KJ_ROW_COLUMNS);
+        if (tagged)
+            fprintf(page->out, "<span class=\"tag %s\">%s</span>", basis, basis);
         fputs("</div>", page->out);
         put_figures(table, &kernel->tally, false, page->colours[kernels[i]], kernel->basis);
     }
@@ -114,7 +109,7 @@ static void put_group(const struct table *table, const struct kj_group_row *grou
     FILE *out = table->page->out;
     fputs("<tr><td><div class=members>", out);
     for (size_t i = 0; i < group->kernel_count && i < MOST_MEMBERS; i++)
-        kj_html_kernel(table->page, group->kernels[i]);
+        kj_html_kernel(table->page, group->kernels[i], KJ_KEY_COLUMNS);
     if (group->kernel_count > MOST_MEMBERS)
         fprintf(out, "<span>and %zu more</span>", group->kernel_count - MOST_MEMBERS);
     fputs("</div>", out);

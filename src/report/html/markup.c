@@ -17,13 +17,13 @@ void kj_html_text(FILE *out, const char *text, int columns)
     free(fitted);
 }
 
-void kj_html_kernel(const struct kj_page *page, uint32_t kernel)
+void kj_html_kernel(const struct kj_page *page, uint32_t kernel, int columns)
 {
     const struct kj_kernel_row *row = &page->result->kernels[kernel];
     fprintf(page->out, "<span class=\"name k%d\" title=\"", page->colours[kernel]);
     kj_html_text(page->out, row->name, 400);
     fputs("\">", page->out);
-    kj_html_text(page->out, row->short_name, KJ_NAME_COLUMNS);
+    kj_html_text(page->out, row->short_name, columns);
     fputs("</span>", page->out);
 }
 

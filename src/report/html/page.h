@@ -19,10 +19,10 @@ struct kj_page {
 
 /* Users' text, escaped and cut to at most so many columns. */
 void kj_html_text(FILE *out, const char *text, int columns);
-enum { KJ_NAME_COLUMNS = 80, KJ_SENTENCE_COLUMNS = 800 };
+enum { KJ_KEY_COLUMNS = 28, KJ_ROW_COLUMNS = 40, KJ_NAME_COLUMNS = 80, KJ_SENTENCE_COLUMNS = 800 };
 
 /* A kernel's colour and short name, with its whole name as a tooltip. */
-void kj_html_kernel(const struct kj_page *page, uint32_t kernel);
+void kj_html_kernel(const struct kj_page *page, uint32_t kernel, int columns);
 
 /* "12,345" */
 struct kj_figure kj_figure_of_count(int64_t count);

@@ -106,12 +106,18 @@ void kj_clock_panel(const struct kj_timeline *timeline, const struct kj_chip_his
         kj_curve_of_signal(&chip->signals[KJ_CLOCK_REQUESTED], timeline->range);
     struct kj_curve *top = kj_curve_of_signal(&chip->signals[KJ_CLOCK_MAXIMUM], timeline->range);
     struct kj_curve *throttle = kj_curve_of_signal(&chip->signals[KJ_THROTTLE], timeline->range);
+    bool throttled = false;
+    for (int i = 0; i < KJ_BINS; i++) {
+        if (!(granted->bins[i].lowest < 0.99 * chip->top_hz))
+            throttle->bins[i].highest = 0;
+        throttled |= throttle->bins[i].highest > 0;
+    }
     if (!isnan(granted->highest)) {
         kj_start_title(out, "Clock", "");
         put_key(out, granted, "clock", "granted");
         put_key(out, asked, "asked", "requested");
         put_key(out, top, "limit", "maximum");
-        if (throttle->highest > 0)
+        if (throttled)
             put_key(out, throttle, "throttled", "throttled");
         kj_end_title(out);
         double highest_hz = fmax(fmax(granted->highest, asked->highest), top->highest);

@@ -97,7 +97,7 @@ static void put_kernel_keys(const struct kj_page *page, const struct stack *stac
     for (size_t rank = 0; rank < page->result->kernel_count; rank++) {
         uint32_t kernel = page->result->ranking[rank];
         if (page->colours[kernel] < KJ_COLOURS && page->result->kernels[kernel].device == device)
-            kj_html_kernel(page, kernel);
+            kj_html_kernel(page, kernel, KJ_KEY_COLUMNS);
     }
     if (stack->layers[KJ_COLOURS].used)
         fprintf(page->out, "<span class=\"name k%d\">others</span>", KJ_COLOURS);
