@@ -72,7 +72,7 @@ static void keep_to_budget(struct worker *worker, int64_t now_ns)
     int64_t cpu_ns = thread_cpu_ns();
     int used =
         (int)((cpu_ns - worker->budget_cpu_ns) * 1000000 / (now_ns - worker->budget_since_ns));
-    int total = worker->sampler->used += used - worker->used;
+    int total = atomic_fetch_add(&worker->sampler->used, used - worker->used) + used - worker->used;
     if (total > BUDGET && used > BUDGET / 8 && worker->stretch < MOST_STRETCH)
         worker->stretch *= 2;
     else if (total + used < BUDGET && worker->stretch > 1)

@@ -30,7 +30,7 @@ struct kj_sensors *kj_sensors_open(const struct kj_sensor_options *options, stru
 void kj_sensors_close(struct kj_sensors *sensors);
 
 size_t kj_sensors_count(const struct kj_sensors *sensors);
-/* Its id is index + 1. */
+/* Its id is index + 1. While sampling, descriptions can change: take them from the sink then. */
 const struct kj_sensor_info *kj_sensors_info(const struct kj_sensors *sensors, size_t index);
 
 /* How long readings must go on before and after some work for them to show idle, and all of it. */

@@ -4,7 +4,8 @@
  *   FAKE_BUSY=N          the Nth read of an energy or power file, and the next two, give EBUSY
  *   FAKE_SUSPEND=FILE    once FILE exists, the boot and wall clocks have gained 600 s
  *   FAKE_WALL_STEP=FILE  once FILE exists, the wall clock is as many seconds off as it says
- *   FAKE_PERF=allow|deny RAPL's perf events; event E on CPU C counts 10 E + C watts
+ *   FAKE_PERF=HOW        RAPL's perf events: deny; allow, where event E on CPU C counts 10 E + C
+ *                        watts; or dead, where they open and stay 0
  *
  * A file with mode 0 cannot be opened, even by root. */
 #include <dirent.h>
@@ -122,12 +123,12 @@ API int clock_gettime(clockid_t clock, struct timespec *now)
 static long open_event(const struct perf_event_attr *request, int pid, int cpu)
 {
     const char *policy = getenv("FAKE_PERF");
-    errno = policy && !strcmp(policy, "allow") ? 0 : EACCES;
+    errno = policy && strcmp(policy, "deny") != 0 ? 0 : EACCES;
     if (!errno && (request->type != PERF_TYPE || pid != -1 || cpu < 0 || request->sample_period ||
                    request->exclude_kernel || request->exclude_hv))
         errno = EINVAL;
-    int handle = errno ? -1 : open("/dev/null", O_RDONLY | O_CLOEXEC);
-    if (handle >= 0 && handle < HANDLES)
+    int handle = errno ? -1 : open("/dev/zero", O_RDONLY | O_CLOEXEC);
+    if (handle >= 0 && handle < HANDLES && policy && !strcmp(policy, "allow"))
         handles[handle].watts = 10 * (double)request->config + cpu;
     return handle;
 }

@@ -88,8 +88,9 @@ static void read_blocking(struct kj_sensors *sensors, void *state, bool fresh)
     (void)fresh;
     const struct log *log = state;
     int64_t deadline_ns = kj_now_ns() + 30 * KJ_SECOND;
-    while (log->count < 10 && !(starved = kj_now_ns() > deadline_ns))
+    while (log->count < 10 && kj_now_ns() < deadline_ns)
         kj_sleep_until(kj_now_ns() + KJ_MILLISECOND);
+    starved |= log->count < 10;
     blocked_once = true;
 }
 

@@ -276,6 +276,11 @@ def test_perf_events_that_are_denied_name_the_setting(machine):
     assert "perf_event_paranoid=0" in sensors["package-0"]["problem"]
 
 
+def test_perf_events_that_never_count_are_no_sensors(machine):
+    perf_unit(machine)
+    assert listing(machine, env=as_this_machine(machine, FAKE_PERF="dead"))[0] == {}
+
+
 def test_a_sleeping_card_is_not_woken(machine):
     device = trees.pci(machine, "0000:03:00.0", "amdgpu")
     trees.hwmon(machine, device, name="amdgpu", power1_average=9000000, freq1_input=800000000)

@@ -13,8 +13,8 @@
 
 static const char *const wanted[] = {
     "sys/class/powercap/*/@(name|enabled|energy_uj|max_energy_range_uj|constraint_*)",
-    "sys/class/hwmon/*/" HWMON_FILES,
-    "sys/class/hwmon/*/device/" HWMON_FILES,
+    ("sys/class/hwmon/*/" HWMON_FILES),
+    ("sys/class/hwmon/*/device/" HWMON_FILES),
     "sys/class/hwmon/*/device/@(uevent|gpu_@(busy_percent|metrics)|pp_dpm_sclk|power_dpm_force_*)",
     "sys/class/hwmon/*/device/power/runtime_status",
     "sys/class/drm/card+([0-9])/gt_*_freq_mhz",

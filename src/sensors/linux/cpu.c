@@ -38,6 +38,17 @@ static int64_t count_cores(const struct kj_path *proc)
     return cores ? cores : 1;
 }
 
+/* Only then is busy time needed finely, to tell the CPU's power from a kernel's. */
+static bool is_cpu_measured(const struct kj_sensors *sensors)
+{
+    static const enum kj_scope scopes[] = {KJ_SCOPE_PACKAGE, KJ_SCOPE_SYSTEM, KJ_SCOPE_CPU,
+                                           KJ_SCOPE_UNKNOWN};
+    for (size_t i = 0; i < KJ_COUNT(scopes); i++)
+        if (kj_readable_sensor(sensors, scopes[i]))
+            return true;
+    return false;
+}
+
 static void add_busy_time(struct kj_sensors *sensors, const char *sysroot)
 {
     struct kj_path proc = kj_path("%s/proc", sysroot);
@@ -48,7 +59,7 @@ static void add_busy_time(struct kj_sensors *sensors, const char *sysroot)
     struct kj_sensor_info info =
         kj_series_of(&cpu, "busy", KJ_BUSY_TIME, 1 / (double)(sysconf(_SC_CLK_TCK) * cores));
     /* The kernel writes out every core's line for each read. */
-    int64_t ticks = 2;
+    int64_t ticks = is_cpu_measured(sensors) ? 2 : 16;
     while (ticks * CORES_PER_TICK < cores && ticks < 32)
         ticks *= 2;
     kj_probe_series(sensors, info,

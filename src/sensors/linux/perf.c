@@ -101,6 +101,15 @@ static void explain(struct kj_sensor_info *info, int cause)
                  strerror(cause));
 }
 
+/* Virtual machines offer events that never count. */
+static bool starts_counting(int handle)
+{
+    uint64_t count = 0;
+    for (int tries = 0; read(handle, &count, sizeof count) > 0 && !count && tries < 8; tries++)
+        kj_sleep_until(kj_now_ns() + 2 * KJ_MILLISECOND);
+    return count > 0;
+}
+
 static void add_event(struct kj_sensors *sensors, const struct kj_path *unit,
                       const struct event *event, const struct place *place)
 {
@@ -125,6 +134,10 @@ static void add_event(struct kj_sensors *sensors, const struct kj_path *unit,
         explain(&info, errno);
         if (!covered)
             kj_sensor_add(sensors, &info);
+        return;
+    }
+    if (info.scope != KJ_SCOPE_GPU && !starts_counting(counter->handle)) {
+        close(counter->handle);
         return;
     }
     counter->id = info.id = same ? same->id : kj_sensor_add(sensors, &info);

@@ -159,7 +159,7 @@ bool kj_card_add_buffer(struct kj_sensors *sensors, struct kj_card *card)
                                                    .state = buffer,
                                                    .interval_ns = 24 * KJ_TICK,
                                                    .slowest_ns = 72 * KJ_TICK,
-                                                   .settle_ns = 180 * KJ_MILLISECOND,
+                                                   .settle_ns = 150 * KJ_MILLISECOND,
                                                    .thread = "nvml"});
     return true;
 }
