@@ -53,8 +53,14 @@ static void check_coverage(struct kj_result *result)
     }
 }
 
-static const char *cause_at(const struct kj_sensor_row *sensor, struct kj_time_range when)
+static const char *cause_at(const struct kj_result *result, size_t index, struct kj_time_range when)
 {
+    const struct kj_sensor_row *sensor = &result->sensors[index];
+    for (size_t i = 0; i < result->recording->gap_count; i++) {
+        const struct kj_gap *gap = &result->recording->gaps[i];
+        if (gap->series == index && gap->to_s > when.from_s && gap->from_s < when.to_s)
+            return gap->cause;
+    }
     for (size_t i = 0; i < sensor->ledger.step_count; i++) {
         const struct kj_step *step = &sensor->ledger.steps[i];
         if (step->unknown && step->to_s > when.from_s + sensor->late_s &&
@@ -74,7 +80,7 @@ static void check_gaps(struct kj_result *result, size_t index)
                 "The energy of %s from %.3f s to %.3f s is unknown, because %s. That gap is left "
                 "out; measure again if it matters.",
                 name_of(result, index), when.from_s - result->window.from_s,
-                when.to_s - result->window.from_s, cause_at(sensor, when));
+                when.to_s - result->window.from_s, cause_at(result, index, when));
     }
     if (sensor->unknown.count > MOST_NAMED)
         kj_warn(result, "%s has %zu more gaps, also left out; --format json lists them.",
