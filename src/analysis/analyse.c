@@ -1,5 +1,6 @@
 #include "analysis/diagnosis/diagnosis.h"
 #include "analysis/host_load.h"
+#include "analysis/replays.h"
 #include "analysis/steps.h"
 #include "analysis/timeline.h"
 #include "os/memory.h"
@@ -21,6 +22,8 @@ bool kj_analyse(struct kj_recording *recording, const struct kj_analysis_options
     kj_match_sensors(result);
     kj_sum_total(result);
     kj_fit_sensors(result, options);
+    kj_count_launches(result);
+    kj_measure_replays(result, options);
     kj_tally_energy(result);
     kj_rank_kernels(result);
     kj_group_kernels(result);
@@ -58,6 +61,7 @@ void kj_result_free(struct kj_result *result)
         free(result->groups[i].kernels);
     for (size_t i = 0; i < result->warning_count; i++)
         free(result->warnings[i]);
+    kj_replays_free(result->replays);
     void *arrays[] = {result->gaps.items, result->sensors,      result->uses,     result->devices,
                       result->kernels,    result->sizes,        result->groups,   result->ranking,
                       result->warnings,   result->size_of_kind, result->device_of};

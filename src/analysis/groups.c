@@ -30,7 +30,7 @@ static void join_by_fit(const struct kj_result *result, const struct kj_sensor_r
 
 static bool is_fitted(const struct kj_kernel_row *kernel)
 {
-    return kernel->basis == KJ_FITTED || kernel->basis == KJ_MEASURED;
+    return !kernel->replayed && (kernel->basis == KJ_FITTED || kernel->basis == KJ_MEASURED);
 }
 
 void kj_group_kernels(struct kj_result *result)

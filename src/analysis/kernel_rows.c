@@ -107,8 +107,6 @@ static bool *find_selected_kinds(const struct kj_result *result)
     bool *selected = KJ_NEW(bool, recording->kind_count);
     for (size_t i = 0; i < recording->launch_count; i++)
         selected[recording->launches[i].kind] |= kj_is_selected(result, &recording->launches[i]);
-    for (size_t i = 0; i < recording->burst_count; i++)
-        selected[recording->bursts[i].kind] = true;
     return selected;
 }
 

@@ -39,6 +39,7 @@ struct kj_kernel_row {
     enum kj_activity activity;
     struct kj_tally tally;
     enum kj_basis basis;
+    bool replayed;  /* its energy comes from the bursts of `bench` */
     uint32_t group; /* KJ_NONE unless it is shared */
     uint32_t first_size, size_count;
 };
@@ -105,6 +106,7 @@ struct kj_result {
     uint32_t *size_of_kind; /* per kind of the recording; KJ_NONE if none is in the selection */
     uint32_t *device_of;    /* per device of the recording, its row */
     struct kj_diagnosis *diagnosis;
+    struct kj_replays *replays;
     char **warnings;
     size_t warning_count;
 };

@@ -1,4 +1,5 @@
 /* Warnings about the sensors: what they missed, and where they are not to be trusted. */
+#include "analysis/bursts.h"
 #include "analysis/steps.h"
 
 #include <math.h>
@@ -74,17 +75,22 @@ static void check_gaps(struct kj_result *result, size_t index)
 {
     enum { MOST_NAMED = 3 };
     const struct kj_sensor_row *sensor = &result->sensors[index];
-    for (size_t i = 0; i < sensor->unknown.count && i < MOST_NAMED; i++) {
+    size_t count = 0;
+    for (size_t i = 0; i < sensor->unknown.count; i++) {
         struct kj_time_range when = sensor->unknown.items[i];
+        if (count < MOST_NAMED && strcmp(cause_at(result, index, when), KJ_REPLAY_GAP) == 0)
+            continue;
+        if (++count > MOST_NAMED)
+            continue;
         kj_warn(result,
                 "The energy of %s from %.3f s to %.3f s is unknown, because %s. That gap is left "
                 "out; measure again if it matters.",
                 name_of(result, index), when.from_s - result->window.from_s,
                 when.to_s - result->window.from_s, cause_at(result, index, when));
     }
-    if (sensor->unknown.count > MOST_NAMED)
+    if (count > MOST_NAMED)
         kj_warn(result, "%s has %zu more gaps, also left out; --format json lists them.",
-                name_of(result, index), sensor->unknown.count - MOST_NAMED);
+                name_of(result, index), count - MOST_NAMED);
 }
 
 static void check_readings(struct kj_result *result, size_t index)

@@ -19,6 +19,7 @@ void kj_sum_total(struct kj_result *result);
 /* attribution.c */
 void kj_fit_sensors(struct kj_result *result, const struct kj_analysis_options *options);
 /* tallies.c */
+void kj_count_launches(struct kj_result *result);
 void kj_tally_energy(struct kj_result *result);
 void kj_rank_kernels(struct kj_result *result);
 /* groups.c */

@@ -87,7 +87,7 @@ struct kj_tally kj_tally_of(const struct kj_result *result, const uint32_t *kern
     return sum;
 }
 
-static void count_launches(struct kj_result *result)
+void kj_count_launches(struct kj_result *result)
 {
     for (size_t i = 0; i < result->recording->launch_count; i++) {
         const struct kj_launch *launch = &result->recording->launches[i];
@@ -123,7 +123,6 @@ static bool tally_size(struct kj_result *result, uint32_t size)
 
 void kj_tally_energy(struct kj_result *result)
 {
-    count_launches(result);
     result->outside_j = result->energy_j;
     for (uint32_t i = 0; i < result->kernel_count; i++) {
         struct kj_kernel_row *kernel = &result->kernels[i];
@@ -133,7 +132,7 @@ void kj_tally_energy(struct kj_result *result)
         kernel->tally = kj_tally_of(result, &i, 1);
         if (isnan(kernel->tally.energy.joules))
             continue;
-        kernel->basis = resolved ? KJ_MEASURED : KJ_FITTED;
+        kernel->basis = resolved || kernel->replayed ? KJ_MEASURED : KJ_FITTED;
         result->outside_j -= kernel->tally.energy.joules;
     }
 }

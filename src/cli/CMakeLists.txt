@@ -7,7 +7,7 @@ file(CONFIGURE OUTPUT commands.inc CONTENT "@list@" @ONLY)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(kj_command ${sources})
 target_include_directories(kj_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(kj_command kj_report kj_import kj_sensors PkgConfig::INIH)
+target_link_libraries(kj_command kj_report kj_import kj_sensors kj_replay PkgConfig::INIH)
 set_target_properties(kj_command PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
                       OUTPUT_NAME kerjoule)
 file(CREATE_LINK bin/kerjoule ${PROJECT_BINARY_DIR}/kerjoule SYMBOLIC)

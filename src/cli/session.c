@@ -1,5 +1,6 @@
 #include "cli/session.h"
 
+#include "cli/bench/clocks.h"
 #include "cli/collector.h"
 #include "cli/inject.h"
 #include "cli/sensor_options.h"
@@ -110,6 +111,7 @@ static void put_facts(struct kj_session *session)
 static bool prepare(struct kj_session *session, struct kj_error *error)
 {
     const struct kj_session_options *options = &session->options;
+    kj_clocks_recover(options->sensors.sysroot ? options->sensors.sysroot : "");
     if (!(session->sensors = kj_open_chosen_sensors(&options->sensors, error)) ||
         !kj_become_invoking_user(error) || !kj_program_exists(options->program[0], error) ||
         !(session->file = kj_file_create_keeping_old(options->path, error)))

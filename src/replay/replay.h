@@ -66,7 +66,8 @@ struct kj_replay_target {
     size_t (*partition)(void *context, struct kj_partition partitions[KJ_MAX_PARTITIONS]);
 };
 
-/* Runs bursts until the command has enough. Any one thread may call it during the turn. */
+/* Runs bursts until the command has enough. The first is a single repeat that counts in no figure.
+ * Any one thread may call it during the turn. */
 void kj_replay_serve(const struct kj_replay_target *target);
 
 struct kj_replay_refusal {

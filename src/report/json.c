@@ -1,6 +1,7 @@
 /* docs/reports.md lists the fields. */
 #include "report/findings.h"
 #include "report/json_values.h"
+#include "report/replays.h"
 #include "report/report.h"
 #include "report/text.h"
 
@@ -149,6 +150,7 @@ void kj_write_json(FILE *out, const struct kj_result *result,
         add_group(kj_json_append_object(groups), result, &result->groups[i]);
     kj_json_add_array(root, "regions");
     kj_json_add_diagnosis(root, result, result->diagnosis);
+    kj_json_add_replays(root, result);
     json_t *warnings = kj_json_add_array(root, "warnings");
     for (size_t i = 0; i < result->warning_count; i++)
         json_array_append_new(warnings, kj_json_text(result->warnings[i]));

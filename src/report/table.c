@@ -3,6 +3,7 @@
 #include "os/memory.h"
 #include "report/figures.h"
 #include "report/findings.h"
+#include "report/replays.h"
 #include "report/text.h"
 
 #include <math.h>
@@ -50,6 +51,7 @@ void kj_write_table(FILE *out, const struct kj_result *result,
     kj_print_kernels(out, result, options);
     kj_print_groups(out, result);
     kj_print_diagnosis(out, result, result->diagnosis);
+    kj_print_replays(out, result);
     print_sensors(out, result);
     for (size_t i = 0; i < result->warning_count; i++) {
         if (!i)

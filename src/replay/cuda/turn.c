@@ -17,6 +17,7 @@ static struct {
     struct kj_reach reach;
     struct kj_snapshot snapshot;
     uint64_t watched_checksum;
+    bool rewind_checked;
     struct kj_replay_refusal refusal;
 } turn;
 static _Thread_local bool has_turn;
@@ -28,8 +29,7 @@ static const struct kj_replay_refusal
     unfinished = {"its launch failed, or did not end within ten seconds", false},
     no_room = {"neither the GPU nor the host has room for a copy of the GPU's memory", false},
     no_thread = {"no thread could be started for it", true},
-    writes_host = {"memory that the host shares with the GPU changed while it ran", true},
-    wanders = {"it writes to other places each time it runs", false};
+    writes_host = {"memory that the host shares with the GPU changed while it ran", true};
 
 static const char *burst(void *unused, const struct kj_burst_order *order,
                          struct kj_burst_times *times)
@@ -47,9 +47,12 @@ static const char *burst(void *unused, const struct kj_burst_order *order,
     if (!launched || !ran)
         return "the driver refused to run it again";
     int launches_each = (turn.snapshot.changed_bytes > 0) + !order->rewinds_only;
-    return kj_streams_read_times(order->repeats * launches_each, times)
-               ? NULL
-               : "CUPTI did not time its repeats";
+    if (!kj_streams_read_times(order->repeats * launches_each, times))
+        return "CUPTI did not time its repeats";
+    if (!turn.rewind_checked && !kj_snapshot_rewind_suffices(&turn.snapshot))
+        return "it writes to other places each time it runs";
+    turn.rewind_checked = true;
+    return NULL;
 }
 
 static size_t partition(void *unused, struct kj_partition partitions[KJ_MAX_PARTITIONS])
@@ -75,13 +78,8 @@ static void save(void *unused)
 
 static void repeat_and_restore(void)
 {
-    struct kj_burst_times times;
-    turn.refusal.reason = burst(NULL, &(struct kj_burst_order){.repeats = 1}, &times);
-    if (!turn.refusal.reason && !kj_snapshot_rewind_suffices(&turn.snapshot))
-        turn.refusal = wanders;
-    if (!turn.refusal.reason)
-        kj_replay_serve(
-            &(struct kj_replay_target){NULL, turn.snapshot.changed_bytes, burst, partition});
+    kj_replay_serve(
+        &(struct kj_replay_target){NULL, turn.snapshot.changed_bytes, burst, partition});
     if (!kj_snapshot_restore(&turn.snapshot))
         turn.refusal.reason = "the GPU failed during its replay, and the program with it";
 }

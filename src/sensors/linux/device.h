@@ -23,3 +23,6 @@ struct kj_sensor_info kj_gpu_describe(const char *driver, const char *maker,
 void kj_each_card(struct kj_sensors *sensors, const char *sysroot, const char *file,
                   void (*add)(struct kj_sensors *, const struct kj_path *card,
                               const struct kj_path *device));
+
+/* Whether a folder of class/devfreq is a GPU's. */
+bool kj_is_gpu_devfreq(const struct kj_path *folder);

@@ -1,6 +1,6 @@
 /* What the kernel's general frameworks know of built-in GPUs and CPUs: devfreq, regulators and
  * thermal zones. Also the files of Samsung's Mali driver, which predates them. */
-#include "sensors/linux/probe.h"
+#include "sensors/linux/device.h"
 
 #include <stdlib.h>
 
@@ -39,6 +39,13 @@ static bool file_matches(const struct kj_path *folder, const char *name, const c
 }
 
 /* Buses and memory controllers are here too. Older kernels call every one devfreqN. */
+bool kj_is_gpu_devfreq(const struct kj_path *folder)
+{
+    struct kj_path link = kj_join(folder, "device"), device = kj_path_resolved(&link);
+    return kj_matches(GPU_NAMES, kj_path_name(folder)) ||
+           kj_matches(GPU_NAMES, kj_path_name(&device)) || file_matches(folder, "name", GPU_NAMES);
+}
+
 static void add_devfreq(struct kj_sensors *sensors, const struct kj_path *folder)
 {
     static const struct series series[] = {
@@ -53,9 +60,7 @@ static void add_devfreq(struct kj_sensors *sensors, const struct kj_path *folder
          {KJ_SETTING_RATE}},
         {"load", "device/load", KJ_LOAD, 1e-3, NULL, {KJ_STATE_RATE}}, /* on a Jetson */
     };
-    struct kj_path link = kj_join(folder, "device"), device = kj_path_resolved(&link);
-    if (!kj_matches(GPU_NAMES, kj_path_name(folder)) &&
-        !kj_matches(GPU_NAMES, kj_path_name(&device)) && !file_matches(folder, "name", GPU_NAMES))
+    if (!kj_is_gpu_devfreq(folder))
         return;
     add_series(sensors, &gpu, folder, series, KJ_COUNT(series));
     kj_fact_from_file(sensors, gpu.name, "governor", folder, "governor");

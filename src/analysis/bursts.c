@@ -1,0 +1,165 @@
+#include "analysis/bursts.h"
+
+#include "os/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { KERNEL, REWIND, KINDS };
+
+/* A burst stands in as slices that are far shorter than any sensor's response. */
+static const double SLICE_S = 250e-6;
+enum { MOST_SLICES = 2048 };
+
+/* The pauses between launches count as idle, but draw up to this part of the kernel's extra. */
+static const double PAUSE_DOUBT = 0.25;
+
+static void copy_series(const struct kj_series *series, struct kj_time_range window,
+                        struct kj_recording *cut)
+{
+    struct kj_series *copy = kj_recording_add_series(cut, &series->info);
+    size_t first = 0, end = series->reading_count;
+    copy->clock = series->clock;
+    if (series->clock == KJ_NONE) {
+        first = kj_first_reading_after(series, window.from_s);
+        end = kj_first_reading_after(series, window.to_s);
+        first -= first && !kj_measures_energy(&series->info);
+    }
+    for (size_t i = first; i < end; i++)
+        *KJ_APPEND(copy->readings, copy->reading_count) = series->readings[i];
+}
+
+static void copy_sensors(const struct kj_recording *recording, struct kj_time_range window,
+                         struct kj_recording *cut)
+{
+    for (size_t i = 0; i < recording->series_count; i++)
+        copy_series(&recording->series[i], window, cut);
+    for (size_t i = 0; i < recording->clock_count; i++) {
+        struct kj_clock *copy = KJ_APPEND(cut->clocks, cut->clock_count);
+        for (size_t j = 0; j < recording->clocks[i].sample_count; j++)
+            *KJ_APPEND(copy->samples, copy->sample_count) = recording->clocks[i].samples[j];
+    }
+    for (size_t i = 0; i < recording->gap_count; i++) {
+        struct kj_gap gap = recording->gaps[i];
+        if (strcmp(gap.cause, KJ_REPLAY_GAP) != 0)
+            *KJ_APPEND(cut->gaps, cut->gap_count) =
+                (struct kj_gap){gap.series, gap.from_s, gap.to_s, kj_copy_text(gap.cause)};
+    }
+}
+
+/* Each slice begins with its rewind and ends with its kernel. */
+static void add_slices(const struct kj_burst *burst, uint32_t kind, struct kj_recording *cut)
+{
+    double span_s = burst->end_s - burst->start_s;
+    double slices =
+        fmax(1, fmin(fmin((double)burst->launches, MOST_SLICES), ceil(span_s / SLICE_S)));
+    double slice_s = span_s / slices, busy_s = fmax(0, fmin(burst->busy_s, span_s)) / slices;
+    for (int i = 0; i < slices; i++) {
+        double start_s = burst->start_s + i * slice_s + (kind == KERNEL ? slice_s - busy_s : 0);
+        *KJ_APPEND(cut->launches, cut->launch_count) =
+            (struct kj_launch){start_s, start_s + busy_s, NAN, kind, KJ_NONE};
+    }
+}
+
+void kj_cut_out_bursts(const struct kj_recording *recording, struct kj_burst_run run,
+                       struct kj_recording *cut)
+{
+    static const char *const symbols[KINDS] = {"kernel", "rewind"};
+    kj_recording_init(cut);
+    cut->start_s = run.window.from_s;
+    cut->end_s = run.window.to_s;
+    copy_sensors(recording, run.window, cut);
+    *KJ_APPEND(cut->devices, cut->device_count) = (struct kj_device){
+        recording->devices[recording->kinds[run.bursts->kind].device].info, KJ_NONE, KJ_NONE, NAN};
+    for (int kind = 0; kind < KINDS; kind++)
+        *KJ_APPEND(cut->kinds, cut->kind_count) =
+            (struct kj_kind){kj_copy_text(symbols[kind]), 0, KJ_KERNEL, 0};
+    for (const struct kj_burst *burst = run.bursts; burst < run.bursts + run.count; burst++) {
+        bool is_rewind = recording->kinds[burst->kind].activity == KJ_TRANSFER;
+        add_slices(burst, is_rewind ? REWIND : KERNEL, cut);
+    }
+}
+
+/* Slices are not where the launches were, so a converter's snapshots cannot be followed. */
+static struct kj_response smooth_response(void *context, const struct kj_sensor_info *sensor)
+{
+    const struct kj_analysis_options *options = context;
+    struct kj_response response =
+        options->response_of ? options->response_of(options->context, sensor) : KJ_UNKNOWN_RESPONSE;
+    response.converter_hz = response.snapshot_s = 0;
+    return response;
+}
+
+static void add_sensor(const struct kj_sensor_row *sensor, struct kj_burst_power *power)
+{
+    const struct kj_sensor_info *info = &sensor->series->info;
+    const struct kj_response *response = &sensor->response;
+    double step_s = fmax(info->period_s, sensor->ledger.spacing_s);
+    double response_s = step_s + fmax(0, response->delay_s) + 3 * fmax(0, response->lag_s) +
+                        fmax(0, response->window_s);
+    power->step_s = fmax(power->step_s, step_s);
+    power->response_s = fmax(power->response_s, response_s);
+    power->idle_w += sensor->fitted ? sensor->fit.idle_w : NAN;
+    power->limit_w += info->limit_w > 0 ? info->limit_w : NAN;
+}
+
+/* The time between the launches of its bursts, for each second of the kernel. */
+static double pause_ratio(const struct kj_recording *cut, double kernel_s)
+{
+    double pause_s = 0;
+    for (size_t i = 1; i < cut->launch_count; i++) {
+        const struct kj_launch *launch = &cut->launches[i];
+        double before_s = launch->start_s - launch[-1].end_s;
+        if (launch->kind == KERNEL && before_s < 40 * SLICE_S)
+            pause_s += fmax(0, before_s);
+    }
+    return pause_s / kernel_s;
+}
+
+static void read_kernel(const struct kj_result *result, struct kj_burst_power *power)
+{
+    const struct kj_tally *tally = &result->sizes[result->size_of_kind[KERNEL]].tally;
+    power->watts = tally->energy.joules / tally->known_s;
+    double ratio = pause_ratio(result->recording, tally->time_s);
+    double doubt_w = PAUSE_DOUBT * fabs(power->watts - power->idle_w) * ratio / (1 + ratio);
+    power->low_w =
+        power->watts - hypot(power->watts - tally->energy.low_j / tally->known_s, doubt_w);
+    power->high_w = tally->energy.high_j / tally->known_s;
+}
+
+struct kj_burst_power kj_measure_cut(struct kj_recording *cut,
+                                     const struct kj_analysis_options *options)
+{
+    struct kj_analysis_options own = *options;
+    struct kj_burst_power power = {NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    struct kj_result result;
+    struct kj_error error;
+    if (kj_analyse(
+            cut,
+            &(struct kj_analysis_options){
+                .skip_s = NAN, .duration_s = NAN, .response_of = smooth_response, .context = &own},
+            &result, &error) &&
+        result.devices->sensor_count && result.size_of_kind[KERNEL] != KJ_NONE) {
+        power.idle_w = power.limit_w = 0;
+        for (size_t i = 0; i < result.devices->sensor_count; i++)
+            add_sensor(&result.sensors[result.devices->sensors[i]], &power);
+        read_kernel(&result, &power);
+    }
+    kj_result_free(&result);
+    kj_recording_free(cut);
+    return power;
+}
+
+size_t kj_first_reading_after(const struct kj_series *series, double time_s)
+{
+    size_t low = 0, high = series->reading_count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (series->readings[middle].time_s <= time_s)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

@@ -1,0 +1,34 @@
+/* The power of a kernel that `bench` repeated in bursts. The bursts and the readings around them
+ * are cut out as a small recording, which is analysed like any other. */
+#pragma once
+
+#include "analysis/result.h"
+
+/* The cause of the gap that keeps each replay out of the program's own figures. */
+#define KJ_REPLAY_GAP "kerjoule bench was replaying a kernel"
+
+/* The bursts of one kernel at one setting, in order. Those of a transfer are its rewinds. */
+struct kj_burst_run {
+    const struct kj_burst *bursts;
+    size_t count;
+    struct kj_time_range window; /* reaches into the idle time on either side */
+};
+
+struct kj_burst_power {
+    double watts, low_w, high_w; /* while the kernel runs; NAN without a sensor */
+    double idle_w;
+    /* Of the device's sensors: */
+    double step_s;     /* between two readings */
+    double response_s; /* until a change shows in full */
+    double limit_w;    /* NAN if none is known */
+};
+
+/* The cut holds copies, so the recording may go on growing. */
+void kj_cut_out_bursts(const struct kj_recording *recording, struct kj_burst_run run,
+                       struct kj_recording *cut);
+/* Frees the cut. Only `response_of` of the options is used. */
+struct kj_burst_power kj_measure_cut(struct kj_recording *cut,
+                                     const struct kj_analysis_options *options);
+
+/* The index of the first reading that is later, or the number of readings. */
+size_t kj_first_reading_after(const struct kj_series *series, double time_s);

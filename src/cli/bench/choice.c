@@ -1,0 +1,141 @@
+#include "analysis/names.h"
+#include "cli/bench/tallies.h"
+#include "os/memory.h"
+#include "os/os.h"
+#include "report/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A program may launch a kernel only once, so its first few are taken on sight. */
+enum { TAKEN_ON_SIGHT = 4 };
+static const double NEGLIGIBLE_SHARE = 0.01;
+/* So much work without a new kernel shows what the program's loop consists of. */
+static const double SETTLED_S = 0.1;
+/* A further size needs this much of its kernel's time limit. */
+static const double LEAST_ALLOWANCE = 0.45;
+
+#define NEVER_NS (86400 * KJ_SECOND)
+
+/* Its launches come round without any new kernel between them. */
+static void note_offer(struct kj_tallied_kernel *kernel)
+{
+    struct kj_tallied_device *device = kernel->device;
+    device->offered_kernels += !kernel->offered;
+    kernel->offered = true;
+    bool quiet = kernel->known_at_last_offer == device->offered_kernels;
+    kernel->quiet_offers = quiet ? kernel->quiet_offers + 1 : 0;
+    kernel->known_at_last_offer = device->offered_kernels;
+}
+
+static bool matters(const struct kj_choice *choice, struct kj_tallied_kernel *kernel)
+{
+    struct kj_tallied_device *device = kernel->device;
+    if (kernel->launched && kernel->time_s < NEGLIGIBLE_SHARE * device->time_s)
+        return false;
+    if (device->offered_kernels <= choice->top)
+        return (device->offered_kernels <= TAKEN_ON_SIGHT && choice->top > TAKEN_ON_SIGHT) ||
+               (kernel->quiet_offers >= 2 && choice->top > TAKEN_ON_SIGHT) ||
+               (device->epoch_s >= SETTLED_S && kj_rank_of(kernel, true) < choice->top);
+    bool heavy = kernel->launched && device->epoch_s >= fmin(SETTLED_S, device->time_s / 2) &&
+                 device->ranked_picks < 2 * choice->top && kernel->epoch == device->epoch &&
+                 kj_rank_of(kernel, true) < choice->top;
+    device->ranked_picks += heavy;
+    return heavy;
+}
+
+static bool is_spent(const struct kj_choice *choice, const struct kj_candidate *candidate)
+{
+    const struct kj_tallied_kernel *kernel = candidate->kernel;
+    return (choice->pattern_count && !kernel->named) || candidate->replayed ||
+           kernel->attempts_left <= 0 || kj_candidate_allowance(candidate) < LEAST_ALLOWANCE;
+}
+
+struct kj_candidate *kj_choice_consider(struct kj_choice *choice,
+                                        const struct kj_replay_kernel *offer, int64_t *again_ns)
+{
+    struct kj_candidate *candidate =
+        kj_candidate_for(choice, &offer->device, offer->symbol, offer->size);
+    struct kj_tallied_kernel *kernel = candidate->kernel;
+    note_offer(kernel);
+    if (offer->only_if_named && !choice->pattern_count)
+        kj_candidate_refused(
+            candidate, (struct kj_replay_refusal){"the host cannot see an FPGA's channels, so only "
+                                                  "kernels named with --kernel are replayed there",
+                                                  false});
+    *again_ns = NEVER_NS;
+    if (is_spent(choice, candidate))
+        return NULL;
+    int64_t now_ns = kj_now_ns();
+    *again_ns = kernel->quiet_offers < 2 && kernel->device->offered_kernels <= choice->top
+                    ? 0
+                    : 10 * KJ_MILLISECOND + (now_ns - choice->start_ns) / 1000;
+    kernel->chosen = kernel->chosen || kernel->named || matters(choice, kernel);
+    bool is_main_size = candidate->time_s >= kernel->heaviest_size_s / 3 &&
+                        (!kernel->replayed || candidate->time_s > 0);
+    return kernel->chosen && is_main_size && now_ns >= kernel->retry_ns ? candidate : NULL;
+}
+
+double kj_candidate_allowance(const struct kj_candidate *candidate)
+{
+    return 1 - candidate->kernel->allowance_used;
+}
+
+void kj_candidate_replayed(struct kj_candidate *candidate, double allowance_used)
+{
+    candidate->replayed = candidate->kernel->replayed = true;
+    candidate->kernel->allowance_used += allowance_used;
+}
+
+void kj_candidate_refused(struct kj_candidate *candidate, struct kj_replay_refusal refusal)
+{
+    struct kj_tallied_kernel *kernel = candidate->kernel;
+    free(kernel->refusal);
+    kernel->refusal = kj_copy_text(refusal.reason);
+    kernel->attempts_left = refusal.passing ? kernel->attempts_left - 1 : 0;
+    kernel->retry_ns = kj_now_ns() + 100 * KJ_MILLISECOND;
+}
+
+static void put_note(const struct kj_sink *sink, char *text)
+{
+    kj_put(sink, KJ_RECORD_NOTE, &(struct kj_note_record){text});
+    free(text);
+}
+
+/* NULL if nothing needs saying. */
+static const char *why_not(const struct kj_choice *choice, const struct kj_tallied_kernel *kernel)
+{
+    bool heavy = kernel->time_s >= 5 * NEGLIGIBLE_SHARE * kernel->device->time_s &&
+                 kernel->launched && kj_rank_of(kernel, false) < choice->top;
+    if (kernel->replayed || !(choice->pattern_count ? kernel->named : heavy || kernel->chosen))
+        return NULL;
+    if (kernel->refusal)
+        return kernel->refusal;
+    if (!kernel->offered)
+        return "it ran only inside a graph or a command buffer";
+    return kernel->chosen ? "the program did not launch it again at one of its main sizes"
+                          : "its launches were over before it proved heavy; --kernel takes it on "
+                            "sight";
+}
+
+void kj_choice_explain(struct kj_choice *choice, const struct kj_sink *sink)
+{
+    for (struct kj_tallied_device *device = choice->devices; device; device = device->hh.next) {
+        for (struct kj_tallied_kernel *kernel = device->kernels; kernel; kernel = kernel->hh.next) {
+            const char *reason = why_not(choice, kernel);
+            if (!reason)
+                continue;
+            char *name = kj_demangle(kernel->symbol), *brief = kj_fitted_text(name, 80);
+            put_note(sink, kj_format("%s was not replayed: %s. Its figures come from the program's "
+                                     "own launches.",
+                                     brief, reason));
+            free(brief);
+            free(name);
+        }
+    }
+    for (size_t i = 0; i < choice->pattern_count; i++)
+        if (!choice->patterns[i].matched)
+            put_note(sink, kj_format("No kernel matches --kernel '%s'. See their names with "
+                                     "`kerjoule report --format csv`.",
+                                     choice->patterns[i].text));
+}

@@ -1,0 +1,32 @@
+/* Runs one kernel at one setting in bursts, until its power is known well enough. */
+#pragma once
+
+#include "analysis/bursts.h"
+#include "replay/replay.h"
+
+/* The world that the bursts happen in. */
+struct kj_rig {
+    void *context;
+    int64_t (*now_ns)(void);
+    void (*sleep_until)(int64_t time_ns);
+    /* False if it failed, which ends the replay. */
+    bool (*burst)(void *context, const struct kj_burst_order *order, struct kj_burst_times *times);
+    /* From the last so many burst records, and the readings from that long before the first. */
+    struct kj_burst_power (*measure)(void *context, size_t bursts, double lead_s);
+    struct kj_sink sink;
+};
+
+struct kj_pace {
+    struct kj_burst_record like; /* gives the bursts' kind, units and clock */
+    uint32_t rewind_kind;
+    uint32_t partition;            /* the units to ask for; 0 to launch as the program did */
+    struct kj_burst_power sensors; /* for what it says of them */
+    double precision;              /* the relative margin to stop at */
+    double limit_s;
+};
+
+/* The time limit that suits a sensor. */
+double kj_usual_limit_s(double response_s);
+
+/* Records the bursts, and a gap around them. False if a burst failed. */
+bool kj_pace_bursts(const struct kj_rig *rig, const struct kj_pace *pace);

@@ -1,0 +1,169 @@
+#include "cli/bench/turn.h"
+
+#include "cli/bench/pacing.h"
+#include "cli/responses.h"
+#include "os/memory.h"
+#include "os/os.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Of a kernel's time limit, for saving and restoring its memory. */
+static const double RESERVE = 0.1;
+
+struct replay {
+    struct kj_bench *bench;
+    const struct kj_turn *turn;
+    uint32_t device;
+    struct kj_error failure;
+};
+
+static bool ask_for_burst(void *context, const struct kj_burst_order *order,
+                          struct kj_burst_times *times)
+{
+    struct replay *replay = context;
+    const struct kj_link *link = &replay->turn->link;
+    struct kj_message message = {.type = KJ_MESSAGE_BURST, .burst = *order};
+    char *reason = KJ_NEW(char, KJ_MESSAGE_TEXT_SIZE);
+    bool answered = !replay->bench->program_ended && kj_message_send(link, message, NULL) &&
+                    kj_message_receive(link, &message, reason) && message.type == KJ_MESSAGE_TIMES;
+    bool done = answered && !*reason;
+    if (done)
+        *times = message.times;
+    else
+        kj_set_error(&replay->failure, "%s", answered ? reason : "the program ended meanwhile");
+    free(reason);
+    return done;
+}
+
+static struct kj_response response_of(void *context, const struct kj_sensor_info *sensor)
+{
+    const struct kj_reporting *reporting = context;
+    struct kj_response response = reporting->chosen_response;
+    struct kj_error error;
+    return reporting->response || kj_response_of(sensor, &response, &error) ? response
+                                                                            : KJ_UNKNOWN_RESPONSE;
+}
+
+static double now_s(const struct kj_bench *bench)
+{
+    return (double)(kj_now_ns() - bench->origin_ns) / 1e9;
+}
+
+/* Lets go of the session's lock, so that readings go on during the analysis. */
+static struct kj_burst_power unlock_and_measure(struct kj_bench *bench, struct kj_burst_run run)
+{
+    struct kj_recording cut;
+    kj_cut_out_bursts(&bench->mirror, run, &cut);
+    kj_session_unlock(bench->session);
+    return kj_measure_cut(&cut, &(struct kj_analysis_options){.response_of = response_of,
+                                                              .context = (void *)bench->reporting});
+}
+
+static struct kj_burst_power measure(void *context, size_t count, double lead_s)
+{
+    struct kj_bench *bench = ((struct replay *)context)->bench;
+    kj_session_lock(bench->session);
+    const struct kj_burst *first = bench->mirror.bursts + bench->mirror.burst_count - count;
+    return unlock_and_measure(
+        bench, (struct kj_burst_run){first, count, {first->start_s - lead_s, now_s(bench)}});
+}
+
+static uint32_t describe_kind(const struct replay *replay, enum kj_activity activity, int64_t size)
+{
+    struct kj_sink sink = kj_session_sink(replay->bench->session);
+    struct kj_kind_record kind = {++replay->bench->last_id, replay->device, activity, size,
+                                  activity == KJ_KERNEL ? replay->turn->kernel.symbol : "rewind"};
+    kj_put(&sink, KJ_RECORD_KIND, &kind);
+    return kind.id;
+}
+
+/* The bursts are in our own stream, on the host's clock. */
+static uint32_t describe_device(struct kj_bench *bench, struct kj_device_info device)
+{
+    struct kj_sink sink = kj_session_sink(bench->session);
+    device.id = ++bench->last_id;
+    device.clock = 0;
+    device.opened_ns = 0;
+    kj_put(&sink, KJ_RECORD_DEVICE, &device);
+    return device.id;
+}
+
+/* A made-up burst among the latest readings shows which sensors the device has. */
+static struct kj_burst_power find_sensors(const struct replay *replay)
+{
+    struct kj_bench *bench = replay->bench;
+    double span_s =
+        2 * (double)kj_sensors_settle_ns(kj_session_sensors(bench->session)) / 1e9 + 0.5;
+    kj_session_lock(bench->session);
+    uint32_t kind = (uint32_t)bench->mirror.kind_count - 1;
+    while (bench->mirror.devices[bench->mirror.kinds[kind].device].process != KJ_NONE)
+        kind--;
+    double end_s = now_s(bench);
+    struct kj_burst burst = {.kind = kind, .start_s = end_s, .end_s = end_s, .launches = 1};
+    return unlock_and_measure(bench, (struct kj_burst_run){&burst, 1, {end_s - span_s, end_s}});
+}
+
+static bool run_partitions(struct replay *replay, struct kj_pace pace,
+                           const struct kj_message *ready)
+{
+    struct kj_rig rig = {replay,        kj_now_ns, kj_sleep_until,
+                         ask_for_burst, measure,   kj_session_sink(replay->bench->session)};
+    int64_t count = ready->ready.partition_count;
+    if (count <= 0 || count > KJ_MAX_PARTITIONS) {
+        /* Other core groups of the same GPU may supply the further points. */
+        if (replay->bench->compute_units)
+            pace.like.units = replay->turn->kernel.device.compute_units;
+        return kj_pace_bursts(&rig, &pace);
+    }
+    for (int64_t i = 0; i < count; i++) {
+        pace.partition = pace.like.units = (uint32_t)ready->ready.partitions[i].units;
+        pace.like.kind = describe_kind(replay, KJ_KERNEL, ready->ready.partitions[i].size);
+        if (!kj_pace_bursts(&rig, &pace))
+            return false;
+    }
+    return true;
+}
+
+static bool run_clocks(struct replay *replay, struct kj_pace pace, const struct kj_message *ready)
+{
+    struct kj_clocks *clocks = replay->bench->clocks;
+    if (!clocks)
+        return run_partitions(replay, pace, ready);
+    const struct kj_device_info *device = &replay->turn->kernel.device;
+    double hertz[KJ_MOST_CLOCKS];
+    size_t count = kj_clocks_of(clocks, device, hertz, &replay->failure);
+    bool done = count > 0;
+    for (size_t i = 0; i < count && done; i++) {
+        pace.like.clock_hz = hertz[i];
+        done = kj_clocks_hold(clocks, device, hertz[i], &replay->failure) &&
+               run_partitions(replay, pace, ready);
+    }
+    kj_clocks_restore(clocks);
+    return done;
+}
+
+void kj_take_turn(struct kj_bench *bench, const struct kj_turn *turn,
+                  const struct kj_message *ready)
+{
+    int64_t start_ns = kj_now_ns();
+    struct replay replay = {bench, turn, describe_device(bench, turn->kernel.device), {""}};
+    struct kj_pace pace = {.precision = bench->precision_percent / 100};
+    pace.rewind_kind = describe_kind(&replay, KJ_TRANSFER, ready->ready.rewind_bytes);
+    pace.like.kind = describe_kind(&replay, KJ_KERNEL, turn->kernel.size);
+    pace.sensors = find_sensors(&replay);
+    if (isnan(pace.sensors.response_s)) {
+        kj_candidate_refused(turn->candidate,
+                             (struct kj_replay_refusal){"no sensor measures its device", true});
+        return;
+    }
+    double limit_s =
+        isnan(bench->limit_s) ? kj_usual_limit_s(pace.sensors.response_s) : bench->limit_s;
+    pace.limit_s = limit_s * (kj_candidate_allowance(turn->candidate) - RESERVE);
+    if (run_clocks(&replay, pace, ready))
+        kj_candidate_replayed(turn->candidate,
+                              (double)(kj_now_ns() - start_ns) / 1e9 / limit_s + RESERVE);
+    else
+        kj_candidate_refused(turn->candidate,
+                             (struct kj_replay_refusal){replay.failure.text, false});
+}

@@ -1,0 +1,35 @@
+/* The command's side of one replay, once the process is ready for its bursts. */
+#pragma once
+
+#include "cli/bench/choice.h"
+#include "cli/bench/clocks.h"
+#include "cli/reporting.h"
+#include "cli/session.h"
+#include "replay/channel.h"
+
+#include <stdatomic.h>
+
+struct kj_bench {
+    bool compute_units;
+    double precision_percent;
+    double limit_s;           /* NAN for what suits the sensor */
+    struct kj_clocks *clocks; /* may be NULL */
+    struct kj_choice *choice;
+    const struct kj_reporting *reporting;
+
+    struct kj_session *session;
+    struct kj_recording mirror; /* counts from origin_ns; under the session's lock */
+    int64_t origin_ns;
+    uint32_t last_id;
+    atomic_bool program_ended;
+};
+
+struct kj_turn {
+    struct kj_link link;
+    struct kj_candidate *candidate;
+    struct kj_replay_kernel kernel;
+};
+
+/* Tells the candidate how it went. */
+void kj_take_turn(struct kj_bench *bench, const struct kj_turn *turn,
+                  const struct kj_message *ready);
