@@ -1,5 +1,7 @@
 #include "analysis/diagnosis/diagnosis.h"
+#include "analysis/efficiency.h"
 #include "analysis/host_load.h"
+#include "analysis/regions.h"
 #include "analysis/replays.h"
 #include "analysis/steps.h"
 #include "analysis/timeline.h"
@@ -28,6 +30,8 @@ bool kj_analyse(struct kj_recording *recording, const struct kj_analysis_options
     kj_rank_kernels(result);
     kj_group_kernels(result);
     result->diagnosis = kj_diagnose(result);
+    kj_tally_regions(result);
+    kj_count_work(result, options->flops, options->flops_count);
     kj_check_sensors(result);
     return true;
 }
@@ -47,6 +51,7 @@ static void free_sensor(struct kj_sensor_row *sensor)
 void kj_result_free(struct kj_result *result)
 {
     kj_diagnosis_free(result->diagnosis);
+    kj_regions_free(result->regions);
     for (size_t i = 0; i < result->sensor_count; i++)
         free_sensor(&result->sensors[i]);
     for (size_t i = 0; i < result->device_count; i++) {

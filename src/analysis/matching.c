@@ -195,11 +195,20 @@ static bool is_accelerator(const struct kj_sensor_info *info)
            (info->scope != KJ_SCOPE_PACKAGE && is_identified(&info->hardware));
 }
 
+/* The library says so of the accelerators that its measurements left out. */
+static bool was_found_idle(const struct kj_result *result, uint32_t sensor)
+{
+    char key[2 * KJ_NAME_SIZE];
+    snprintf(key, sizeof key, KJ_IDLE_FACT, info_of(result, sensor)->name);
+    return kj_recording_fact(result->recording, key);
+}
+
 static void mark_unused(struct kj_result *result)
 {
     bool unsure = false;
     for (uint32_t i = 0; i < result->sensor_count; i++)
-        result->uses[i].unused = result->kernel_count && is_accelerator(info_of(result, i));
+        result->uses[i].unused = is_accelerator(info_of(result, i)) &&
+                                 (result->kernel_count || was_found_idle(result, i));
     for (size_t i = 0; i < result->device_count; i++) {
         const struct kj_device_row *device = &result->devices[i];
         unsure |= device->ambiguous;

@@ -42,6 +42,7 @@ struct kj_kernel_row {
     bool replayed;  /* its energy comes from the bursts of `bench` */
     uint32_t group; /* KJ_NONE unless it is shared */
     uint32_t first_size, size_count;
+    struct kj_work work; /* within tally.known_s; 0 unless it was declared */
 };
 
 /* Kernels that the readings cannot separate. */
@@ -105,14 +106,18 @@ struct kj_result {
     uint32_t *ranking;      /* the kernels, by energy and then by time */
     uint32_t *size_of_kind; /* per kind of the recording; KJ_NONE if none is in the selection */
     uint32_t *device_of;    /* per device of the recording, its row */
-    struct kj_diagnosis *diagnosis;
+    struct kj_work work;    /* declared within duration_s */
+    struct kj_regions *regions;
     struct kj_replays *replays;
+    struct kj_diagnosis *diagnosis;
     char **warnings;
     size_t warning_count;
 };
 
 struct kj_analysis_options {
     double skip_s, duration_s; /* NAN for the whole run */
+    const char *const *flops;  /* each KERNEL=N */
+    size_t flops_count;
     /* What is known of a sensor's response; may be NULL. */
     struct kj_response (*response_of)(void *context, const struct kj_sensor_info *sensor);
     void (*progress)(void *context, double done); /* may be NULL */

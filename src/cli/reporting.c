@@ -1,5 +1,6 @@
 #include "cli/reporting.h"
 
+#include "analysis/efficiency.h"
 #include "cli/progress.h"
 #include "cli/responses.h"
 #include "os/memory.h"
@@ -15,6 +16,8 @@ const struct kj_option kj_analysis_option_list[] = {
     {"duration", 0, KJ_OPTION_NUMBER, AT(duration_s), "SECONDS", "report on this much after it"},
     {"response", 0, KJ_OPTION_TEXT, AT(response), "NAME",
      "the sensor's response: a profile such as nvidia-hopper, or a file"},
+    {"flops", 0, KJ_OPTION_TEXTS, AT(flops), "KERNEL=N",
+     "the operations of one launch, for GFLOPS/W; may be repeated"},
     {0},
 };
 
@@ -36,6 +39,9 @@ bool kj_check_reporting(struct kj_reporting *reporting, struct kj_error *error)
         return KJ_FAIL(error, "--skip cannot be negative");
     if (reporting->duration_s <= 0)
         return KJ_FAIL(error, "--duration must be above 0");
+    for (size_t i = 0; i < reporting->flops.count; i++)
+        if (!kj_parse_flops(reporting->flops.items[i], &(struct kj_flops_claim){0}, error))
+            return false;
     reporting->chosen_format = kj_format_named(reporting->format, error);
     return reporting->chosen_format &&
            (!reporting->response ||
@@ -68,6 +74,8 @@ bool kj_analyse_as_asked(struct kj_recording *recording, const struct kj_reporti
     struct analysis analysis = {reporting, recording, kj_progress_start("analysing")};
     struct kj_analysis_options options = {.skip_s = reporting->skip_s,
                                           .duration_s = reporting->duration_s,
+                                          .flops = reporting->flops.items,
+                                          .flops_count = reporting->flops.count,
                                           .response_of = response_of,
                                           .progress = show_progress,
                                           .context = &analysis};

@@ -7,6 +7,7 @@
 struct kj_reporting {
     double skip_s, duration_s;
     const char *response;
+    struct kj_texts flops;
     const char *format;
     struct kj_report_options report;
 

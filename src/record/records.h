@@ -200,6 +200,9 @@ struct kj_fact_record {
     const char *key, *value;
 };
 
+/* The key of a fact that says that the named sensor's accelerator did none of the work. */
+#define KJ_IDLE_FACT "idle %s"
+
 /* A sentence for the report's warnings, with a cause and a next step. */
 struct kj_note_record {
     const char *text;

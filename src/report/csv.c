@@ -1,4 +1,5 @@
 /* One table: the kernels, then what was spent outside them, the total and each sensor. */
+#include "analysis/regions.h"
 #include "os/memory.h"
 #include "report/report.h"
 #include "report/text.h"
@@ -69,6 +70,11 @@ void kj_write_csv(FILE *out, const struct kj_result *result,
                 (struct row){kernel->activity == KJ_TRANSFER ? "transfer" : "kernel", kernel->name,
                              kernel->symbol, result->devices[kernel->device].name,
                              kj_basis_name(kernel->basis), kernel->tally});
+    }
+    for (size_t i = 0; i < result->regions->count; i++) {
+        const struct kj_region_row *region = &result->regions->rows[i];
+        put_row(out, (struct row){"region", region->name, region->name, NULL,
+                                  kj_basis_name(region->basis), region->tally});
     }
     put_sum(out, "outside", NULL, NAN, result->outside_j);
     put_sum(out, "total", NULL, result->duration_s, result->energy_j);

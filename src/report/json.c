@@ -1,6 +1,8 @@
 /* docs/reports.md lists the fields. */
+#include "analysis/efficiency.h"
 #include "report/findings.h"
 #include "report/json_values.h"
+#include "report/regions.h"
 #include "report/replays.h"
 #include "report/report.h"
 #include "report/text.h"
@@ -30,6 +32,8 @@ static void add_total(json_t *total, const struct kj_result *result)
     kj_json_set_number(total, "energy_j", result->energy_j);
     kj_json_set_number(total, "duration_s", result->duration_s);
     kj_json_set_number(total, "outside_j", result->outside_j);
+    struct kj_tally tally = kj_total_tally(result);
+    kj_json_set_work(total, &tally, result->work);
     add_ranges(kj_json_add_array(total, "gaps"), result, &result->gaps);
 }
 
@@ -105,6 +109,7 @@ static void add_kernel(json_t *object, const struct kj_result *result,
     kj_json_set_text(object, "device", if_stated(result->devices[kernel->device].name));
     kj_json_set_text(object, "type", kernel->activity == KJ_TRANSFER ? "transfer" : "kernel");
     kj_json_set_tally(object, &kernel->tally);
+    kj_json_set_work(object, &kernel->tally, kernel->work);
     kj_json_set_text(object, "basis", kj_basis_name(kernel->basis));
     json_object_set_new(object, "group",
                         kernel->group == KJ_NONE ? json_null() : json_integer(kernel->group));
@@ -148,7 +153,7 @@ void kj_write_json(FILE *out, const struct kj_result *result,
     json_t *groups = kj_json_add_array(root, "groups");
     for (size_t i = 0; i < result->group_count; i++)
         add_group(kj_json_append_object(groups), result, &result->groups[i]);
-    kj_json_add_array(root, "regions");
+    kj_json_add_regions(kj_json_add_array(root, "regions"), result);
     kj_json_add_diagnosis(root, result, result->diagnosis);
     kj_json_add_replays(root, result);
     json_t *warnings = kj_json_add_array(root, "warnings");

@@ -3,6 +3,7 @@
 #include "os/memory.h"
 #include "report/figures.h"
 #include "report/findings.h"
+#include "report/regions.h"
 #include "report/replays.h"
 #include "report/text.h"
 
@@ -50,8 +51,10 @@ void kj_write_table(FILE *out, const struct kj_result *result,
 {
     kj_print_kernels(out, result, options);
     kj_print_groups(out, result);
-    kj_print_diagnosis(out, result, result->diagnosis);
     kj_print_replays(out, result);
+    kj_print_regions(out, result, options);
+    kj_print_efficiency(out, result, options);
+    kj_print_diagnosis(out, result, result->diagnosis);
     print_sensors(out, result);
     for (size_t i = 0; i < result->warning_count; i++) {
         if (!i)
