@@ -83,9 +83,15 @@ static bool are_twins(const struct kj_sensor_info *a, const struct kj_sensor_inf
 
 void kj_choose_counted(struct kj_sensor_use *uses, size_t count)
 {
-    bool any_part = false;
+    bool any_stated = false, any_part = false;
     for (size_t i = 0; i < count; i++) {
         uses[i].verdict = judge(uses, count, i);
+        any_stated |= uses[i].verdict == KJ_COUNTED && uses[i].info->scope != KJ_SCOPE_UNKNOWN;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (uses[i].verdict == KJ_COUNTED && uses[i].info->scope == KJ_SCOPE_UNKNOWN &&
+            any_stated && !uses[i].needed)
+            uses[i].verdict = KJ_MAY_OVERLAP;
         any_part |= uses[i].verdict == KJ_COUNTED && uses[i].info->scope != KJ_SCOPE_SYSTEM;
     }
     size_t first_system = count;
@@ -106,9 +112,10 @@ void kj_choose_counted(struct kj_sensor_use *uses, size_t count)
 const char *kj_verdict_name(enum kj_verdict verdict)
 {
     static const char *const names[] = {
-        [KJ_COUNTED] = "counted", [KJ_NOT_ENERGY] = "not energy", [KJ_UNREADABLE] = "unreadable",
-        [KJ_INSIDE] = "inside",   [KJ_REPEATS] = "repeats",       [KJ_CONTAINS] = "contains others",
-        [KJ_UNUSED] = "not used"};
+        [KJ_COUNTED] = "counted",       [KJ_NOT_ENERGY] = "not energy",
+        [KJ_UNREADABLE] = "unreadable", [KJ_INSIDE] = "inside",
+        [KJ_REPEATS] = "repeats",       [KJ_CONTAINS] = "contains others",
+        [KJ_UNUSED] = "not used",       [KJ_MAY_OVERLAP] = "may overlap"};
     return names[verdict];
 }
 

@@ -13,12 +13,14 @@ enum kj_verdict {
     KJ_REPEATS,  /* another */
     KJ_CONTAINS, /* those that are counted */
     KJ_UNUSED,
+    KJ_MAY_OVERLAP, /* nothing says what it covers, and others are counted */
 };
 
 struct kj_sensor_use {
     const struct kj_sensor_info *info;
     bool readable;
     bool unused; /* it measures an accelerator that the program left alone */
+    bool needed; /* kernels are measured on it */
 
     enum kj_verdict verdict;
     size_t other; /* for KJ_INSIDE and KJ_REPEATS */

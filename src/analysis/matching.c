@@ -212,8 +212,11 @@ static void mark_unused(struct kj_result *result)
     for (size_t i = 0; i < result->device_count; i++) {
         const struct kj_device_row *device = &result->devices[i];
         unsure |= device->ambiguous;
-        for (size_t j = 0; j < device->sensor_count; j++)
-            result->uses[outermost(result, device->sensors[j])].unused = false;
+        for (size_t j = 0; j < device->sensor_count; j++) {
+            struct kj_sensor_use *use = &result->uses[outermost(result, device->sensors[j])];
+            use->unused = false;
+            use->needed = true;
+        }
     }
     for (uint32_t i = 0; unsure && i < result->sensor_count; i++)
         result->uses[i].unused = false;
