@@ -6,7 +6,7 @@
 
 struct kj_inputs {
     const char *recording; /* may be NULL */
-    struct kj_texts power, kernels;
+    struct kj_texts power, kernels, offsets;
     struct kj_import_options import;
 };
 

@@ -82,12 +82,12 @@ bool kj_log_put(struct kj_log *log, const char *name, enum kj_quantity quantity,
 
 void kj_log_note(struct kj_log *log, const char *format, ...)
 {
-    char sentence[2 * KJ_SENTENCE_SIZE];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(sentence, sizeof sentence, format, arguments);
+    char *sentence = kj_format_list(format, arguments);
     va_end(arguments);
     kj_recording_add_note(log->recording, kj_format("%s: %s", log->lines->path, sentence));
+    free(sentence);
 }
 
 void kj_log_free(struct kj_log *log)
@@ -120,9 +120,13 @@ double kj_track_mean_power(const struct kj_track *track)
 
 struct kj_words kj_track_subject(const struct kj_track *track)
 {
-    return kj_other_words(
-        &track->words,
-        "power|pwr|energy|voltage|current|curr|p|e|i|u|draw|drawn|usage|used|consumption|consumed|"
-        "cumulative|cum|accumulated|counter|delta|interval|instant|instantaneous|inst|"
-        "average|avg|mean|raw|smoothed|filtered|rolling|rms|active|real|reading|value|measured");
+    /* The E of "E-Cluster Power" is a name; that of "E (J)" is a symbol. */
+    struct kj_words subject = track->words;
+    if (!kj_has_words(&subject, "power|energy|voltage|current"))
+        subject = kj_other_words(&subject, "p|e|i|u");
+    return kj_other_words(&subject,
+                          "power|pwr|energy|voltage|current|curr|draw|drawn|usage|used|consumption|"
+                          "consumed|cumulative|cum|accumulated|counter|delta|interval|instant|"
+                          "instantaneous|inst|average|avg|mean|raw|smoothed|filtered|rolling|rms|"
+                          "active|real|reading|value|measured");
 }

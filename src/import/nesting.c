@@ -255,9 +255,11 @@ static bool arrange(struct nest *nest)
         info->scope = module ? KJ_SCOPE_PACKAGE : kj_part_traits[sensor->part].scope;
         if (container)
             KJ_SET_TEXT(info->parent, container->track->info.name);
-        if (sensor->contradicted)
+        if (sensor->contradicted) {
             KJ_SET_TEXT(info->problem, "the log's power and cumulative energy for it differ more "
                                        "than twofold, so neither is sound");
+            sensor->track->count = 0;
+        }
     }
     return true;
 }

@@ -1,0 +1,265 @@
+#include "analysis/log_alignment.h"
+
+#include "analysis/shape/placement.h"
+#include "analysis/timeline.h"
+#include "os/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_SERIES_TRIED = 8 };
+
+struct aligner {
+    struct kj_recording *recording;
+    struct kj_log_source *logs;
+    struct kj_shape reference;
+    const char *reference_name;
+    bool reference_on_wall_clock;
+    bool binding; /* a report is wrong unless each log is placed */
+};
+
+/* How well a series shows the load; 0 for not at all. */
+static int rate_series(const struct kj_series *series)
+{
+    const struct kj_sensor_info *info = &series->info;
+    if (!series->reading_count)
+        return 0;
+    if (!kj_measures_energy(info) || *info->repeats)
+        return info->quantity == KJ_LOAD ? 2 : 1;
+    return info->scope == KJ_SCOPE_GPU || info->scope == KJ_SCOPE_BOARD || !*info->parent ? 4 : 3;
+}
+
+static struct kj_series *clearest_series(const struct kj_recording *recording, size_t first,
+                                         size_t count)
+{
+    struct kj_series *best = NULL;
+    for (struct kj_series *series = recording->series + first;
+         series < recording->series + first + count; series++)
+        if (rate_series(series) > (best ? rate_series(best) : 0))
+            best = series;
+    return best;
+}
+
+static void move_log(struct kj_recording *recording, const struct kj_log_source *log,
+                     double offset_s)
+{
+    for (struct kj_series *series = recording->series + log->first_series;
+         series < recording->series + log->first_series + log->series_count; series++)
+        for (size_t i = 0; offset_s != 0 && i < series->reading_count; i++)
+            series->readings[i].time_s += offset_s;
+    for (struct kj_gap *gap = recording->gaps; gap < recording->gaps + recording->gap_count;
+         gap++) {
+        if (gap->series >= log->first_series &&
+            gap->series - log->first_series < log->series_count) {
+            gap->from_s += offset_s;
+            gap->to_s += offset_s;
+        }
+    }
+}
+
+/* A log that was written beside an earlier one starts out at that one's offset. */
+static double inherited_offset(const struct aligner *aligner, const struct kj_log_source *log,
+                               const struct kj_series *series)
+{
+    struct kj_shape own = kj_shape_of_series(series);
+    for (const struct kj_log_source *other = aligner->logs; other < log; other++) {
+        const struct kj_series *others =
+            clearest_series(aligner->recording, other->first_series, other->series_count);
+        if (!others || other->offset_s == 0 || other->on_wall_clock != log->on_wall_clock ||
+            (!log->on_wall_clock && kj_measures_energy(&series->info)))
+            continue;
+        struct kj_shape moved = kj_shape_of_series(others);
+        if (kj_shared_time(&own, &moved, other->offset_s) > 0.5)
+            return other->offset_s;
+    }
+    return 0;
+}
+
+static bool is_surer(const struct kj_placement *a, const struct kj_placement *b)
+{
+    if ((a->how == KJ_UNPLACED) != (b->how == KJ_UNPLACED))
+        return b->how == KJ_UNPLACED;
+    /* One sensor that agrees with the stamps is enough. */
+    bool a_agrees = a->how == KJ_AS_STAMPED && a->correlation > 0.5,
+         b_agrees = b->how == KJ_AS_STAMPED && b->correlation > 0.5;
+    return a_agrees != b_agrees ? a_agrees : a->correlation > b->correlation;
+}
+
+/* Of several GPUs, only one may have run the kernels. */
+static struct kj_placement place(const struct aligner *aligner, const struct kj_log_source *log,
+                                 enum kj_clock_relation relation, struct kj_series **used)
+{
+    struct kj_series *first = *used,
+                     *end = aligner->recording->series + log->first_series + log->series_count;
+    struct kj_placement best = {0};
+    size_t tried = 0;
+    for (struct kj_series *series = first; series < end && tried < MOST_SERIES_TRIED; series++) {
+        if (rate_series(series) != rate_series(first))
+            continue;
+        struct kj_shape shape = kj_shape_of_series(series);
+        if (rate_series(series) == 1) /* clocks and temperatures follow a load too loosely */
+            return (struct kj_placement){
+                relation && kj_shared_time(&shape, &aligner->reference, 0) > 0 ? KJ_AS_STAMPED
+                                                                               : KJ_UNPLACED,
+                0, 0, NAN, NAN};
+        struct kj_placement placement = kj_place_log(&shape, &aligner->reference, relation);
+        if (!tried++ || is_surer(&placement, &best)) {
+            best = placement;
+            *used = series;
+        }
+    }
+    return best;
+}
+
+static double mean_over(const struct kj_shape *shape, struct kj_time_range range)
+{
+    double *bin = kj_shape_bins(shape, (struct kj_grid){range.from_s, range.to_s - range.from_s, 1},
+                                1),
+           mean = *bin;
+    free(bin);
+    return mean;
+}
+
+/* A meter that does not say what it covers, but rises and falls with a sensor that does and reads
+ * about the same, measures the same joules. */
+static void mark_second_opinion(const struct aligner *aligner, struct kj_series *series,
+                                double correlation)
+{
+    const struct kj_shape *reference = &aligner->reference;
+    if (!reference->series || correlation < 0.7 || !kj_measures_energy(&series->info))
+        return;
+    struct kj_series *other =
+        &aligner->recording->series[reference->series - aligner->recording->series];
+    bool vague = series->info.scope == KJ_SCOPE_UNKNOWN;
+    struct kj_shape own = kj_shape_of_series(series);
+    struct kj_time_range both = {fmax(own.extent.from_s, reference->extent.from_s),
+                                 fmin(own.extent.to_s, reference->extent.to_s)};
+    if (vague == (other->info.scope == KJ_SCOPE_UNKNOWN) || !(both.from_s < both.to_s) ||
+        !(fabs(log(mean_over(&own, both) / mean_over(reference, both))) < 0.25))
+        return;
+    struct kj_sensor_info *second = vague ? &series->info : &other->info,
+                          *first = vague ? &other->info : &series->info;
+    memcpy(second->repeats, first->name, sizeof second->repeats);
+    kj_recording_add_note(
+        aligner->recording,
+        kj_format("%s follows %s so closely that both measure the same device, so only the latter "
+                  "is counted; to count the former, pick it with --sensor.",
+                  second->name, first->name));
+}
+
+static char *explain_unplaced(const struct aligner *aligner, const struct kj_log_source *log,
+                              const struct kj_placement *placement, const struct kj_series *series)
+{
+    if (!isnan(placement->rival_s))
+        return kj_format(
+            "%s is on another clock than %s, and its shape matches about equally well with %.3f s "
+            "and with %.3f s added to its times; give the right one with --offset",
+            log->name, aligner->reference_name, placement->suggested_s, placement->rival_s);
+    struct kj_time_range own = kj_shape_of_series(series).extent,
+                         wanted = aligner->reference.extent;
+    return kj_format("%s (from %.3f to %.3f s) is on another clock than %s (from %.3f to %.3f s), "
+                     "and their shapes do not match; if they are of one run, give the seconds to "
+                     "add to its times with --offset",
+                     log->name, own.from_s, own.to_s, aligner->reference_name, wanted.from_s,
+                     wanted.to_s);
+}
+
+static void tell(const struct aligner *aligner, const struct kj_log_source *log,
+                 const struct kj_placement *placement)
+{
+    struct kj_recording *recording = aligner->recording;
+    static const char *const reasons[] = {[KJ_AS_STAMPED] = "like the log before it",
+                                          [KJ_BY_TIME_ZONE] =
+                                              "a difference of time zones that its shape confirms",
+                                          [KJ_BY_SHAPE] = "found by matching its shape"};
+    if (log->offset_s != 0 && placement->how != KJ_UNPLACED)
+        kj_recording_add_note(recording,
+                              kj_format("%s is on another clock than %s: %.*f s were added to its "
+                                        "times, %s; if that is wrong, give --offset.",
+                                        log->name, aligner->reference_name,
+                                        placement->how == KJ_BY_TIME_ZONE ? 0 : 3, log->offset_s,
+                                        reasons[placement->how]));
+    if (placement->how == KJ_AS_STAMPED && !isnan(placement->suggested_s))
+        kj_recording_add_note(
+            recording,
+            kj_format("%s was placed by its stamps, but its shape matches %s better at another "
+                      "time; if its clock is off, give --offset %.3f.",
+                      log->name, aligner->reference_name, log->offset_s + placement->suggested_s));
+}
+
+static bool find_offset(struct aligner *aligner, struct kj_log_source *log,
+                        struct kj_series *series, struct kj_error *error)
+{
+    log->offset_s = inherited_offset(aligner, log, series);
+    move_log(aligner->recording, log, log->offset_s);
+    enum kj_clock_relation relation = log->offset_s != 0 ? KJ_CLOCKS_ALIKE
+                                      : log->on_wall_clock != aligner->reference_on_wall_clock
+                                          ? KJ_CLOCKS_UNRELATED
+                                      : log->on_wall_clock ? KJ_CLOCKS_WALL
+                                                           : KJ_CLOCKS_ALIKE;
+    struct kj_placement placement = place(aligner, log, relation, &series);
+    move_log(aligner->recording, log, placement.offset_s);
+    log->offset_s += placement.offset_s;
+    tell(aligner, log, &placement);
+    mark_second_opinion(aligner, series, placement.correlation);
+    if (placement.how != KJ_UNPLACED)
+        return true;
+    char *cause = explain_unplaced(aligner, log, &placement, series);
+    bool refused = aligner->binding && kj_measures_energy(&series->info);
+    if (refused)
+        kj_set_error(error, "%s", cause);
+    else
+        kj_recording_add_note(aligner->recording, kj_format("%s.", cause));
+    free(cause);
+    return !refused;
+}
+
+static void choose_reference(struct aligner *aligner)
+{
+    struct kj_recording *recording = aligner->recording;
+    const struct kj_series *series = clearest_series(recording, 0, aligner->logs->first_series);
+    aligner->binding = true;
+    if (recording->launch_count) {
+        aligner->reference = kj_shape_of_launches(recording);
+        aligner->reference_name = "the kernels";
+    } else if (series && kj_measures_energy(&series->info)) {
+        aligner->reference = kj_shape_of_series(series);
+        aligner->reference_name = "the recording";
+    } else if (!isnan(recording->start_s)) {
+        aligner->reference.extent =
+            (struct kj_time_range){recording->start_s, fmax(recording->start_s, recording->end_s)};
+        aligner->reference.recording = recording;
+        aligner->reference_name = "the recording";
+    } else {
+        aligner->binding = false;
+    }
+}
+
+bool kj_align_logs(struct kj_recording *recording, struct kj_log_source *logs, size_t count,
+                   bool rest_on_wall_clock, struct kj_error *error)
+{
+    if (!count)
+        return true;
+    kj_align_clocks(recording);
+    struct aligner aligner = {recording, logs, .reference_on_wall_clock = rest_on_wall_clock};
+    choose_reference(&aligner);
+    for (struct kj_log_source *log = logs; log < logs + count; log++) {
+        struct kj_series *series = clearest_series(recording, log->first_series, log->series_count);
+        if (!isnan(log->offset_s))
+            move_log(recording, log, log->offset_s);
+        else if (!series || !aligner.reference_name)
+            log->offset_s = 0;
+        else if (!find_offset(&aligner, log, series, error))
+            return false;
+        if (log->offset_s != 0)
+            *KJ_APPEND(recording->facts, recording->fact_count) = (struct kj_fact){
+                kj_format("offset_s:%s", log->name), kj_format("%.6f", log->offset_s)};
+        if (!aligner.reference_name && series && kj_measures_energy(&series->info)) {
+            aligner.reference = kj_shape_of_series(series);
+            aligner.reference_name = log->name;
+            aligner.reference_on_wall_clock = log->on_wall_clock;
+        }
+    }
+    return true;
+}

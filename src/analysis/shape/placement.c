@@ -1,0 +1,148 @@
+#include "analysis/shape/placement.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A sensor's own lag is not an offset. */
+static const double LONGEST_LAG_S = 1.5;
+static const double ZONE_STEP_S = 900;
+enum { MOST_ZONE_STEPS = 26 * 4 };
+/* No model of the load fits better than this, so smaller differences prove nothing. */
+static const double LEAST_MISFIT = 0.02;
+
+struct evidence {
+    const struct kj_shape *log, *reference;
+    struct kj_correlation correlation;
+    double lag_s, width_s; /* offsets this close are one match */
+    struct kj_peak best, rival;
+    bool matches, unique;
+};
+
+double kj_shared_time(const struct kj_shape *log, const struct kj_shape *reference, double offset_s)
+{
+    double shared_s = fmin(log->extent.to_s + offset_s, reference->extent.to_s) -
+                      fmax(log->extent.from_s + offset_s, reference->extent.from_s);
+    double shorter_s = fmin(kj_shape_length(log), kj_shape_length(reference));
+    return shared_s < 0 ? 0 : shorter_s > 0 ? shared_s / shorter_s : 1;
+}
+
+static double misfit_of(struct kj_peak peak)
+{
+    return 1 - peak.value * peak.value + LEAST_MISFIT;
+}
+
+static struct kj_peak peak_near(const struct evidence *evidence, double offset_s)
+{
+    return kj_highest_peak(&evidence->correlation, offset_s - evidence->lag_s,
+                           offset_s + evidence->lag_s);
+}
+
+static struct evidence gather(const struct kj_shape *log, const struct kj_shape *reference)
+{
+    struct evidence evidence = {.log = log, .reference = reference};
+    struct kj_correlation *correlation = &evidence.correlation;
+    kj_correlate(log, reference, correlation);
+    evidence.lag_s =
+        LONGEST_LAG_S + fmax(log->spacing_s + reference->spacing_s, correlation->offsets.bin_s);
+    evidence.width_s = fmax(evidence.lag_s, correlation->overlap_s / 50);
+    struct kj_peak best = evidence.best = kj_highest_peak(correlation, -INFINITY, INFINITY);
+    if (isnan(best.offset_s))
+        return evidence;
+    struct kj_peak earlier =
+        kj_highest_peak(correlation, -INFINITY, best.offset_s - evidence.width_s);
+    struct kj_peak later = kj_highest_peak(correlation, best.offset_s + evidence.width_s, INFINITY);
+    evidence.rival = earlier.value > later.value ? earlier : later;
+    /* Likelihood ratios, over the number of readings that differ independently. */
+    double readings = correlation->overlap_s / fmax(2 * correlation->offsets.bin_s, log->spacing_s);
+    evidence.matches = best.value > 0.4 && -readings * log1p(misfit_of(best) - 1) > 12;
+    evidence.unique =
+        log1p(misfit_of(evidence.rival) / misfit_of(best) - 1) > fmax(0.05, 8 / readings);
+    return evidence;
+}
+
+/* The whole number of quarter hours at which the shape matches about as well as anywhere. */
+static struct kj_peak best_time_zone(const struct evidence *evidence)
+{
+    struct kj_peak best = {NAN, 0}, second = best;
+    for (int step = -MOST_ZONE_STEPS; step <= MOST_ZONE_STEPS; step++) {
+        struct kj_peak peak = {step * ZONE_STEP_S, peak_near(evidence, step * ZONE_STEP_S).value};
+        if (peak.value > best.value) {
+            second = best;
+            best = peak;
+        } else if (peak.value > second.value) {
+            second = peak;
+        }
+    }
+    bool clear = best.value > 0.3 && misfit_of(best) < 1.5 * misfit_of(evidence->best) &&
+                 misfit_of(second) > 1.05 * misfit_of(best);
+    return clear ? best : (struct kj_peak){NAN, 0};
+}
+
+static struct kj_placement placed(const struct evidence *evidence, int how, double offset_s)
+{
+    return (struct kj_placement){how, offset_s, peak_near(evidence, offset_s).value, NAN, NAN};
+}
+
+static struct kj_close_match match_best(const struct evidence *evidence)
+{
+    double reach_s = fmin(evidence->width_s, evidence->correlation.overlap_s / 4);
+    struct kj_close_match match =
+        kj_match_closely(evidence->log, evidence->reference, evidence->best.offset_s, reach_s);
+    if (reach_s > 2 * evidence->lag_s) /* once more, in finer steps */
+        match =
+            kj_match_closely(evidence->log, evidence->reference, match.offset_s, evidence->lag_s);
+    return match;
+}
+
+/* The stamps put the log beside the reference, so only a far better match overrules them. One
+ * burst elsewhere is no such match: it may be another program's. */
+static struct kj_placement check_stamps(const struct evidence *evidence, struct kj_peak zone)
+{
+    struct kj_placement stamped = placed(evidence, KJ_AS_STAMPED, 0);
+    if (!evidence->matches || fabs(evidence->best.offset_s) <= evidence->lag_s ||
+        misfit_of(evidence->best) > 0.95 * misfit_of(peak_near(evidence, 0)))
+        return stamped;
+    struct kj_close_match here = kj_match_closely(evidence->log, evidence->reference, 0,
+                                                  evidence->lag_s),
+                          there = match_best(evidence);
+    if (there.misfit + LEAST_MISFIT > 0.5 * (here.misfit + LEAST_MISFIT) ||
+        fabs(there.offset_s) <= evidence->lag_s)
+        return stamped;
+    if (fabs(zone.offset_s - there.offset_s) <= evidence->width_s)
+        return placed(evidence, KJ_BY_TIME_ZONE, zone.offset_s);
+    bool same_burst =
+        fabs(there.offset_s) < kj_shape_length(evidence->reference) && there.misfit < 0.05;
+    if (evidence->unique && (there.edges > 4 || same_burst))
+        return placed(evidence, KJ_BY_SHAPE, there.offset_s);
+    stamped.suggested_s = there.offset_s;
+    return stamped;
+}
+
+static struct kj_placement decide(const struct evidence *evidence, enum kj_clock_relation relation)
+{
+    struct kj_peak zone =
+        relation == KJ_CLOCKS_WALL ? best_time_zone(evidence) : (struct kj_peak){NAN, 0};
+    if (relation != KJ_CLOCKS_UNRELATED &&
+        kj_shared_time(evidence->log, evidence->reference, 0) > 0)
+        return check_stamps(evidence, zone);
+    if (fabs(zone.offset_s) > 0)
+        return placed(evidence, KJ_BY_TIME_ZONE, zone.offset_s);
+    if (evidence->matches && evidence->unique)
+        return placed(evidence, KJ_BY_SHAPE, match_best(evidence).offset_s);
+    return (struct kj_placement){KJ_UNPLACED, 0, 0,
+                                 evidence->matches ? evidence->best.offset_s : NAN,
+                                 evidence->matches ? evidence->rival.offset_s : NAN};
+}
+
+struct kj_placement kj_place_log(const struct kj_shape *log, const struct kj_shape *reference,
+                                 enum kj_clock_relation relation)
+{
+    struct evidence evidence = {.log = log, .reference = reference};
+    if (kj_shape_length(log) > 0 && kj_shape_length(reference) > 0)
+        evidence = gather(log, reference);
+    else
+        evidence.correlation.offsets.bin_s = 1;
+    struct kj_placement placement = decide(&evidence, relation);
+    free(evidence.correlation.values);
+    return placement;
+}
