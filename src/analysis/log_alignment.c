@@ -170,8 +170,7 @@ static void tell(const struct aligner *aligner, const struct kj_log_source *log,
 {
     struct kj_recording *recording = aligner->recording;
     static const char *const reasons[] = {[KJ_AS_STAMPED] = "like the log before it",
-                                          [KJ_BY_TIME_ZONE] =
-                                              "a difference of time zones that its shape confirms",
+                                          [KJ_BY_TIME_ZONE] = "as between two time zones",
                                           [KJ_BY_SHAPE] = "found by matching its shape"};
     if (log->offset_s != 0 && placement->how != KJ_UNPLACED)
         kj_recording_add_note(recording,
@@ -180,12 +179,13 @@ static void tell(const struct aligner *aligner, const struct kj_log_source *log,
                                         log->name, aligner->reference_name,
                                         placement->how == KJ_BY_TIME_ZONE ? 0 : 3, log->offset_s,
                                         reasons[placement->how]));
-    if (placement->how == KJ_AS_STAMPED && !isnan(placement->suggested_s))
+    if (placement->how != KJ_UNPLACED && !isnan(placement->suggested_s))
         kj_recording_add_note(
             recording,
             kj_format("%s was placed by its stamps, but its shape matches %s better at another "
                       "time; if its clock is off, give --offset %.3f.",
-                      log->name, aligner->reference_name, log->offset_s + placement->suggested_s));
+                      log->name, aligner->reference_name,
+                      log->offset_s - placement->offset_s + placement->suggested_s));
 }
 
 static bool find_offset(struct aligner *aligner, struct kj_log_source *log,

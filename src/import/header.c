@@ -32,7 +32,7 @@ static bool is_above_data(const struct kj_table *table, const struct kj_row *row
             continue;
         if (count_values(next))
             return true;
-        if (next->count > 1 && *next->cells[0] != '-')
+        if (next->count > 1)
             return false;
     }
     return false;
@@ -81,7 +81,7 @@ static void add_name(struct kj_table *table, char *name)
 
 static bool is_label(const struct kj_table *table, size_t column)
 {
-    const char *text = kj_cell(&table->sample[table->sample_count / 2], column);
+    const char *text = kj_cell(table->typical, column);
     return *text && !kj_is_value(text) && strcmp(text, kj_cell(table->sample, column)) == 0;
 }
 
@@ -138,7 +138,7 @@ static char *full_name(const char *above, const char *name, const char *unit)
 void kj_name_columns(struct kj_table *table)
 {
     static const struct kj_row nothing;
-    const struct kj_row *typical = &table->sample[table->sample_count / 2], *header = table->header;
+    const struct kj_row *typical = table->typical, *header = table->header;
     if (!header) {
         name_from_labels(table, typical);
         return;

@@ -27,7 +27,7 @@ static double steady_span(const struct kj_table *table, size_t column)
 static int rate_numeric_time(const struct kj_table *table, size_t column)
 {
     struct kj_number number;
-    if (!kj_parse_number(kj_cell(&table->sample[table->sample_count / 2], column), '.', &number))
+    if (!kj_parse_number(kj_cell(table->typical, column), '.', &number))
         return 0;
     struct kj_words words = kj_split_words(table->names[column]);
     const struct kj_unit *unit =

@@ -107,7 +107,8 @@ double kj_track_mean_power(const struct kj_track *track)
         struct kj_reading before = track->readings[i - 1], reading = track->readings[i];
         double span_s = reading.time_s - before.time_s, gain_j = reading.value;
         if (track->info.quantity == KJ_POWER)
-            gain_j *= span_s;
+            gain_j = span_s * (track->info.sampling == KJ_POINT ? (before.value + reading.value) / 2
+                                                                : reading.value);
         else if (track->info.sampling == KJ_COUNTER)
             gain_j -= before.value;
         if (gain_j >= 0) {

@@ -109,7 +109,7 @@ static void find_repeats(struct nest *nest)
         if (best->part == KJ_PART_UNKNOWN)
             best->part = sensor->part;
         /* On some Macs, Power Gadget's memory columns hold other things. */
-        if (nest->log->format == KJ_POWER_GADGET && sensor->mean_w > 1 &&
+        if (nest->log->format == KJ_POWER_GADGET && fmax(sensor->mean_w, best->mean_w) > 1 &&
             !agree(sensor->mean_w, best->mean_w, 0.5))
             best->contradicted = sensor->contradicted = true;
     }

@@ -135,5 +135,6 @@ bool kj_parse_number(const char *text, char decimal, struct kj_number *number)
 
 bool kj_is_placeholder(const char *text)
 {
-    return *text == '#' || *text == '[' || !strpbrk(text, "0123456789");
+    bool has_digits = strpbrk(text, "0123456789") || strstr(text, "\xEF\xBC"); /* full-width ones */
+    return *text == '#' || *text == '[' || !has_digits;
 }

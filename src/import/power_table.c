@@ -187,7 +187,7 @@ static void pass_over(struct reader *reader, const struct kj_row *row)
             if (strcasecmp(kj_cell(row, layout->values[i].column),
                            kj_cell(header, layout->values[i].column)) != 0)
                 reader->other_header_line = row->line;
-    } else if (has_reading(layout, row) && *row->cells[0] != '#' &&
+    } else if (has_reading(layout, row) &&
                !kj_has_words(&words, "m|total|sum|average|avg|mean|min|max") &&
                !reader->untimed++) {
         reader->untimed_line = row->line;
@@ -213,11 +213,11 @@ static bool read_row(struct reader *reader, const struct kj_row *row)
     struct kj_table *table = layout->table;
     bool timed = layout->time.column != KJ_NO_COLUMN,
          anchored = layout->anchor.column != KJ_NO_COLUMN;
-    if (log->lines->unfinished && row->count < table->sample[table->sample_count / 2].count &&
-        !has_reading(layout, row))
+    if (log->lines->unfinished && row->count < table->typical->count && !has_reading(layout, row))
         return true; /* the logger was stopped in mid-row */
     double time_s = NAN;
-    if (*row->cells[0] == '#' && layout->time.column == 0)
+    bool pmt_mark = layout->time.column <= 1 && !table->header && strcmp(row->cells[0], "M") == 0;
+    if (*row->cells[0] == '#' || pmt_mark)
         return true;
     if (timed ? !kj_read_time(&layout->time, table, row, anchored ? &reader->counted : &log->stamps,
                               &time_s)

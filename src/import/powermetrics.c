@@ -21,6 +21,17 @@ struct block {
     bool open;
 };
 
+/* A reading at its end, which the pause hides, lets the next mean cover its own block alone. */
+static void add_pause(struct kj_log *log, double from_s, double to_s)
+{
+    *KJ_APPEND(log->pauses, log->pause_count) = (struct kj_log_pause){from_s, to_s};
+    for (uint32_t i = 0; i < log->track_count; i++) {
+        const struct kj_track *track = &log->tracks[i];
+        if (kj_measures_energy(&track->info))
+            kj_log_add_reading(log, i, to_s, track->readings[track->count - 1].value);
+    }
+}
+
 /* Dates are whole seconds, so time is the sum of the blocks' lengths unless the log was paused. */
 static bool start_block(struct kj_log *log, char *date, struct block *block)
 {
@@ -43,8 +54,7 @@ static bool start_block(struct kj_log *log, char *date, struct block *block)
         log->first_interval_s = length_s;
         block->time_s = date_s;
     } else if (fabs(date_s - block->time_s) > 3) {
-        *KJ_APPEND(log->pauses, log->pause_count) =
-            (struct kj_log_pause){block->time_s - length_s, date_s - length_s};
+        add_pause(log, block->time_s - length_s, date_s - length_s);
         block->time_s = date_s;
     }
     log->shift_s = fmin(1, fmax(log->shift_s, date_s - block->time_s));

@@ -76,6 +76,31 @@ static void find_decimal_marks(struct kj_table *table)
             table->decimal[column] = points ? '.' : ',';
 }
 
+/* Such as the dashes under a header. */
+static bool is_rule(const struct kj_row *row)
+{
+    for (size_t i = 0; i < row->count; i++)
+        if (row->cells[i][strspn(row->cells[i], "-=+:_ ")])
+            return false;
+    return true;
+}
+
+static bool are_alike(const struct kj_row *a, const struct kj_row *b)
+{
+    for (size_t i = 0; i < a->count; i++)
+        if (kj_is_value(a->cells[i]) != kj_is_value(kj_cell(b, i)))
+            return false;
+    return a->count == b->count;
+}
+
+static const struct kj_row *find_typical_row(const struct kj_table *table)
+{
+    for (size_t i = table->sample_count / 2; i > 0; i--)
+        if (are_alike(&table->sample[i], &table->sample[i - 1]))
+            return &table->sample[i];
+    return &table->sample[(table->sample_count - 1) / 2];
+}
+
 bool kj_table_open(struct kj_table *table, struct kj_lines *lines)
 {
     *table = (struct kj_table){.lines = lines};
@@ -83,7 +108,8 @@ bool kj_table_open(struct kj_table *table, struct kj_lines *lines)
     table->rows.separator = choose_separator(table);
     kj_lines_rewind(lines, true);
     while (kj_rows_next(&table->rows))
-        *KJ_APPEND(table->head, table->head_count) = kj_row_copy(&table->rows.row);
+        if (!is_rule(&table->rows.row))
+            *KJ_APPEND(table->head, table->head_count) = kj_row_copy(&table->rows.row);
     if (lines->failed)
         return false;
     if (!table->head_count)
@@ -99,6 +125,7 @@ bool kj_table_open(struct kj_table *table, struct kj_lines *lines)
                          "there are no rows with a time and a value in the first %d lines, which "
                          "begin with \"%.60s\"",
                          KJ_PREVIEW_LINES, table->head->cells[0]);
+    table->typical = find_typical_row(table);
     kj_name_columns(table);
     find_decimal_marks(table);
     kj_lines_rewind(lines, false);

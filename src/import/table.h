@@ -21,6 +21,7 @@ struct kj_table {
     size_t head_count;
     struct kj_row *sample; /* those of them that hold data; they share its cells */
     size_t sample_count;
+    const struct kj_row *typical; /* one of the sample that is no mark or total */
 };
 
 /* Close it even if this fails. */

@@ -27,7 +27,7 @@ bool kj_holds_time_of_day(const struct kj_table *table, size_t column)
 static void find_date_column(struct kj_time_column *time, const struct kj_table *table)
 {
     struct kj_calendar_time own = {0};
-    kj_parse_calendar(kj_cell(&table->sample[table->sample_count / 2], time->column), &own);
+    kj_parse_calendar(kj_cell(table->typical, time->column), &own);
     for (size_t i = 0; i < table->width && !own.has_date; i++) {
         if (is_mostly_calendar(table, i, false)) {
             time->date_column = i;
@@ -93,7 +93,7 @@ bool kj_time_column_init(struct kj_time_column *time, struct kj_table *table, si
     /* A heading that says seconds above nanoseconds since 1970 is wrong. */
     struct kj_number number;
     if (stated != given && stated->scale == 1 &&
-        kj_parse_number(kj_cell(&table->sample[table->sample_count / 2], column), '.', &number) &&
+        kj_parse_number(kj_cell(table->typical, column), '.', &number) &&
         kj_epoch_unit(number.value) > 0)
         time->unit_s = kj_epoch_unit(number.value);
     return true;

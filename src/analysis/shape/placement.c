@@ -13,7 +13,8 @@ static const double LEAST_MISFIT = 0.02;
 struct evidence {
     const struct kj_shape *log, *reference;
     struct kj_correlation correlation;
-    double lag_s, width_s; /* offsets this close are one match */
+    double lag_s, lead_s; /* a log may be this late, or this early, on the same clock */
+    double width_s;       /* offsets this close are one match */
     struct kj_peak best, rival;
     bool matches, unique;
 };
@@ -34,7 +35,20 @@ static double misfit_of(struct kj_peak peak)
 static struct kj_peak peak_near(const struct evidence *evidence, double offset_s)
 {
     return kj_highest_peak(&evidence->correlation, offset_s - evidence->lag_s,
-                           offset_s + evidence->lag_s);
+                           offset_s + evidence->lead_s);
+}
+
+static bool is_near(const struct evidence *evidence, double offset_s, double stamped_s)
+{
+    return offset_s >= stamped_s - evidence->lag_s && offset_s <= stamped_s + evidence->lead_s;
+}
+
+/* A device draws nothing ahead of its kernels, but its host may. */
+static bool may_lead(const struct kj_shape *log, const struct kj_shape *reference)
+{
+    enum kj_scope scope = log->series->info.scope;
+    return reference->series ||
+           (scope != KJ_SCOPE_UNKNOWN && scope != KJ_SCOPE_GPU && scope != KJ_SCOPE_BOARD);
 }
 
 static struct evidence gather(const struct kj_shape *log, const struct kj_shape *reference)
@@ -44,6 +58,9 @@ static struct evidence gather(const struct kj_shape *log, const struct kj_shape 
     kj_correlate(log, reference, correlation);
     evidence.lag_s =
         LONGEST_LAG_S + fmax(log->spacing_s + reference->spacing_s, correlation->offsets.bin_s);
+    evidence.lead_s = may_lead(log, reference)
+                          ? evidence.lag_s
+                          : evidence.lag_s - LONGEST_LAG_S + log->spacing_s + 0.1;
     evidence.width_s = fmax(evidence.lag_s, correlation->overlap_s / 50);
     struct kj_peak best = evidence.best = kj_highest_peak(correlation, -INFINITY, INFINITY);
     if (isnan(best.offset_s))
@@ -94,24 +111,43 @@ static struct kj_close_match match_best(const struct evidence *evidence)
     return match;
 }
 
+/* Two short runs hardly ever lie whole hours apart by chance, so beside kernels the stamps alone
+ * are enough. Two logs may well be of two runs, and so must also be alike. */
+static double evident_time_zone(const struct evidence *evidence)
+{
+    const struct kj_shape *log = evidence->log, *reference = evidence->reference;
+    double apart_s = (reference->extent.from_s + reference->extent.to_s - log->extent.from_s -
+                      log->extent.to_s) /
+                     2;
+    double zone_s = 2 * ZONE_STEP_S * round(apart_s / (2 * ZONE_STEP_S));
+    bool evident = fabs(zone_s) <= MOST_ZONE_STEPS * ZONE_STEP_S &&
+                   kj_shared_time(log, reference, zone_s) > 0.9 &&
+                   fabs(kj_shape_length(log) - kj_shape_length(reference)) < ZONE_STEP_S / 10;
+    return evident && (!reference->series || peak_near(evidence, zone_s).value > 0.3) ? zone_s
+                                                                                      : NAN;
+}
+
 /* The stamps put the log beside the reference, so only a far better match overrules them. One
  * burst elsewhere is no such match: it may be another program's. */
-static struct kj_placement check_stamps(const struct evidence *evidence, struct kj_peak zone)
+static struct kj_placement check_stamps(const struct evidence *evidence, double stamped_s,
+                                        double zone_s)
 {
-    struct kj_placement stamped = placed(evidence, KJ_AS_STAMPED, 0);
-    if (!evidence->matches || fabs(evidence->best.offset_s) <= evidence->lag_s ||
-        misfit_of(evidence->best) > 0.95 * misfit_of(peak_near(evidence, 0)))
+    struct kj_placement stamped =
+        placed(evidence, stamped_s != 0 ? KJ_BY_TIME_ZONE : KJ_AS_STAMPED, stamped_s);
+    if (!evidence->matches || is_near(evidence, evidence->best.offset_s, stamped_s) ||
+        misfit_of(evidence->best) > 0.95 * misfit_of(peak_near(evidence, stamped_s)))
         return stamped;
-    struct kj_close_match here = kj_match_closely(evidence->log, evidence->reference, 0,
-                                                  evidence->lag_s),
-                          there = match_best(evidence);
-    if (there.misfit + LEAST_MISFIT > 0.5 * (here.misfit + LEAST_MISFIT) ||
-        fabs(there.offset_s) <= evidence->lag_s)
+    double reach_s = (evidence->lag_s + evidence->lead_s) / 2;
+    struct kj_close_match here = kj_match_closely(evidence->log, evidence->reference,
+                                                  stamped_s + evidence->lead_s - reach_s, reach_s);
+    struct kj_close_match there = match_best(evidence);
+    double ratio = (there.misfit + LEAST_MISFIT) / (here.misfit + LEAST_MISFIT);
+    if (ratio > (there.edges > 20 ? 0.7 : 0.5) || is_near(evidence, there.offset_s, stamped_s))
         return stamped;
-    if (fabs(zone.offset_s - there.offset_s) <= evidence->width_s)
-        return placed(evidence, KJ_BY_TIME_ZONE, zone.offset_s);
-    bool same_burst =
-        fabs(there.offset_s) < kj_shape_length(evidence->reference) && there.misfit < 0.05;
+    if (zone_s != stamped_s && fabs(zone_s - there.offset_s) <= evidence->width_s)
+        return placed(evidence, KJ_BY_TIME_ZONE, zone_s);
+    bool same_burst = fabs(there.offset_s - stamped_s) < kj_shape_length(evidence->reference) / 2 &&
+                      there.misfit < 0.05;
     if (evidence->unique && (there.edges > 4 || same_burst))
         return placed(evidence, KJ_BY_SHAPE, there.offset_s);
     stamped.suggested_s = there.offset_s;
@@ -120,13 +156,14 @@ static struct kj_placement check_stamps(const struct evidence *evidence, struct 
 
 static struct kj_placement decide(const struct evidence *evidence, enum kj_clock_relation relation)
 {
-    struct kj_peak zone =
-        relation == KJ_CLOCKS_WALL ? best_time_zone(evidence) : (struct kj_peak){NAN, 0};
+    double zone_s = relation == KJ_CLOCKS_WALL ? best_time_zone(evidence).offset_s : NAN;
     if (relation != KJ_CLOCKS_UNRELATED &&
         kj_shared_time(evidence->log, evidence->reference, 0) > 0)
-        return check_stamps(evidence, zone);
-    if (fabs(zone.offset_s) > 0)
-        return placed(evidence, KJ_BY_TIME_ZONE, zone.offset_s);
+        return check_stamps(evidence, 0, zone_s);
+    if (relation == KJ_CLOCKS_WALL && isnan(zone_s))
+        zone_s = evident_time_zone(evidence);
+    if (fabs(zone_s) > 0)
+        return check_stamps(evidence, zone_s, zone_s);
     if (evidence->matches && evidence->unique)
         return placed(evidence, KJ_BY_SHAPE, match_best(evidence).offset_s);
     return (struct kj_placement){KJ_UNPLACED, 0, 0,
