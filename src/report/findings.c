@@ -39,6 +39,14 @@ struct kj_figure kj_figure_of_clock(double clock_hz)
     return figure;
 }
 
+struct kj_figure kj_figure_of_clock_share(const struct kj_spread *spread)
+{
+    struct kj_figure figure = kj_figure_of_share(spread->clock_share);
+    if (spread->clock_share_is_floor && !isnan(spread->clock_share))
+        snprintf(figure.text, sizeof figure.text, "at least %.0f %%", 100 * spread->clock_share);
+    return figure;
+}
+
 #define CLOCK(hz) kj_figure_of_clock(hz).text
 #define WATTS(watts) kj_figure(watts, "W").text
 #define SECONDS(seconds) kj_figure(seconds, "s").text
@@ -124,7 +132,8 @@ static void tell_spread(const struct subject *subject, char **text)
         append(text, "The clock stayed at %s.", CLOCK(spread->clock_p10_hz));
     else
         append(text, "The clock, at %.0f to %s, explains %s of that spread.",
-               spread->clock_p10_hz / 1e6, CLOCK(spread->clock_p90_hz), SHARE(spread->clock_share));
+               spread->clock_p10_hz / 1e6, CLOCK(spread->clock_p90_hz),
+               kj_figure_of_clock_share(spread).text);
 }
 
 static void tell_reported(const struct subject *subject, char **text)
@@ -156,7 +165,7 @@ static const struct {
         {"held by its power cap",
          {tell_clock, tell_power},
          "At the cap, only work that takes less energy runs faster, so compare versions by joules.",
-         "For even timings, lock a clock that it can sustain with nvidia-smi -lgc.",
+         "For even timings, lock a clock that it can sustain (nvidia-smi -lgc MHZ).",
          "For even timings, hold a clock that it can sustain."},
     [KJ_CAUSE_LOWERED_POWER_LIMIT] = {"held by a power cap that was set below its default",
                                       {tell_clock, tell_power, tell_default},

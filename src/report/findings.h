@@ -19,6 +19,9 @@ void kj_wording_free(struct kj_wording *wording);
 /* "1275 MHz" */
 struct kj_figure kj_figure_of_clock(double clock_hz);
 
+/* "47 %", "at least 12 %" */
+struct kj_figure kj_figure_of_clock_share(const struct kj_spread *spread);
+
 /* Prints the kernels whose durations vary, then the findings; often nothing. */
 void kj_print_diagnosis(FILE *out, const struct kj_result *result,
                         const struct kj_diagnosis *diagnosis);

@@ -63,6 +63,7 @@ static void add_spread(json_t *parent, const struct kj_spread *spread)
     kj_json_set_number(object, "clock_p10_hz", spread->clock_p10_hz);
     kj_json_set_number(object, "clock_p90_hz", spread->clock_p90_hz);
     kj_json_set_number(object, "clock_share", spread->clock_share);
+    json_object_set_new(object, "clock_share_is_floor", json_boolean(spread->clock_share_is_floor));
     kj_json_set_number(object, "pattern_share", spread->pattern_share);
 }
 

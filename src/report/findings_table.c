@@ -21,8 +21,8 @@ static void print_spread(FILE *out, const char *name, const struct kj_kernel_tim
         (const char *[]){kj_figure(spread->first_s, "s").text, kj_figure(spread->p10_s, "s").text,
                          kj_figure(spread->median_s, "s").text, kj_figure(spread->p90_s, "s").text,
                          kj_figure_of_clock(timing->conditions.clock_hz).text,
-                         kj_work_varies(spread) ? "(work varies)"
-                                                : kj_figure_of_share(spread->clock_share).text});
+                         kj_work_varies(spread) ? "(loop pattern)"
+                                                : kj_figure_of_clock_share(spread).text});
 }
 
 /* The heavy kernels whose durations vary, or whose clock was held down. */

@@ -169,6 +169,8 @@ static void read_series_at_work(const struct kj_result *result, struct kj_chip_h
         if (wanted[quantity] && describes(result, &series->info, chip))
             join(wanted[quantity], kj_signal_at_work(series, &work, ceiling), quantity);
     }
+    double readings = kj_ranges_overlap_s(&work, -INFINITY, INFINITY) / chip->interval_s;
+    chip->restless = (double)chip->clock.count - 2 > readings / 3;
     free(work.items);
 }
 

@@ -17,6 +17,7 @@ struct kj_chip_history {
     struct kj_signal clock, requested, throttle; /* while it worked */
     double top_hz;     /* its maximum, or else the highest clock that it was given or asked for */
     double interval_s; /* at which its clock was polled */
+    bool restless;     /* its clock changed at most readings, so it changed between them too */
 };
 
 /* What a built-in GPU shares with the CPU. */

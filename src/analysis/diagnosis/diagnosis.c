@@ -42,15 +42,12 @@ static double busy_time_s(const struct kj_result *result, uint32_t device)
     return time_s;
 }
 
-/* A clock that changes at nearly every reading changes between them too. Unless its whole range is
- * too small to matter, it may explain more than it seems to. */
-static bool clock_is_ruled_out(const struct kj_chip_history *chip, const struct kj_spread *spread,
-                               double busy_s)
+/* A restless clock may explain more than it seems to, unless its whole range is too small. */
+static bool clock_is_ruled_out(const struct kj_spread *spread)
 {
     bool narrow =
         log(spread->clock_p90_hz / spread->clock_p10_hz) < 0.5 * log(spread->p90_s / spread->p10_s);
-    bool followed = (double)chip->clock.count < busy_s / chip->interval_s / 3;
-    return spread->clock_share < 0.5 && (narrow || (followed && spread->clock_share < 0.2));
+    return spread->clock_share < (narrow ? 0.5 : spread->clock_share_is_floor ? 0 : 0.2);
 }
 
 static struct kj_finding *weightiest_on(const struct kj_diagnosis *diagnosis, uint32_t chip)
@@ -96,7 +93,7 @@ static void find_jitter(const struct kj_result *result, uint32_t index,
             continue;
         if (follows_clock && !cause)
             finding.cause = KJ_CAUSE_CLOCK_JITTER;
-        else if (spread->overlap_share < 0.2 && clock_is_ruled_out(chip, spread, busy_s))
+        else if (spread->overlap_share < 0.2 && clock_is_ruled_out(spread))
             finding.cause = KJ_CAUSE_OTHER_JITTER;
         if (finding.cause) {
             add_jitter(diagnosis, finding);

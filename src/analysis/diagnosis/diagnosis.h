@@ -19,9 +19,10 @@ struct kj_spread {
     double first_s;   /* the very first launch */
     double settled_s; /* when the first launch after the warm-up began */
     double clock_p10_hz, clock_p90_hz;
-    double clock_share;   /* of the variance, what the clock explains */
-    double pattern_share; /* and what repeats with a loop of the program, so is different work */
-    double overlap_share; /* of their time, what they shared with other kernels */
+    double clock_share;        /* of the variance, what the clock explains */
+    bool clock_share_is_floor; /* the clock changed faster than it was read */
+    double pattern_share;      /* of the variance, what repeats with a loop of the program */
+    double overlap_share;      /* of their time, what they shared with other kernels */
 };
 
 struct kj_kernel_timing {

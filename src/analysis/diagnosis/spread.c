@@ -147,12 +147,12 @@ static double share_of_pattern(const struct sample *sample, double range_s)
     if (pairs < FEWEST_TO_EXPLAIN)
         return NAN;
     const double *middle = sample->durations_s + (sample->count - lags - pairs) / 2;
-    double worst = 0, share = 0;
+    double sum = 0, share = 0;
     for (size_t lag = 1; lag <= lags; lag++) {
         double difference = difference_at_lag(middle, pairs, lag, range_s);
-        worst = fmax(worst, difference);
-        if (worst > 0)
-            share = fmax(share, 1 - pow(difference / worst, 2));
+        if (sum > 0)
+            share = fmax(share, 1 - pow(difference / (sum / (double)(lag - 1)), 2));
+        sum += difference;
     }
     return share;
 }
@@ -190,6 +190,7 @@ static void measure(const struct kj_result *result, const struct kj_chip_history
         sample.clocks_hz[i] = kj_signal_over(&chip->clock, launch->start_s, launch->end_s).mean;
     }
     size_t warm_up = count_warm_up(&sample);
+    spread->clock_share_is_floor = chip->restless;
     spread->warm_up_launches = (int64_t)warm_up;
     spread->first_s = count ? sample.durations_s[0] : NAN;
     spread->settled_s = count ? launches[indices[warm_up]].start_s : NAN;

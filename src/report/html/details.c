@@ -38,8 +38,7 @@ static void put_sensors(const struct kj_page *page)
         kj_html_cell(out, kj_figure(sensor->energy_j, "J"));
         put_status(page, i);
     }
-    if (rows > MOST_ROWS)
-        fprintf(out, "<tr class=rest><td>%zu more", rows - MOST_ROWS);
+    kj_html_more_rows(out, rows, MOST_ROWS);
     if (rows) {
         kj_html_end_table(out);
         fputs("</section>\n", out);

@@ -63,13 +63,13 @@ static void put_caption(const struct kj_page *page, const struct chart *chart)
     const struct kj_spread *spread = chart->spread;
     FILE *out = page->out;
     fputs("<figcaption>", out);
-    kj_html_kernel(page, chart->kernel, KJ_KEY_COLUMNS + 6);
+    kj_html_kernel(page, chart->kernel, KJ_ROW_COLUMNS);
     fprintf(out, "<small>median %s", kj_figure(spread->median_s, "s").text);
     if (kj_work_varies(spread)) {
-        fputs(", its work varies in a loop", out);
+        fputs(", in a pattern that repeats", out);
     } else if (clock_changes(chart) && !isnan(spread->clock_share)) {
-        fputs(", the clock explains ", out);
-        kj_html_text(out, kj_figure_of_share(spread->clock_share).text, KJ_NAME_COLUMNS);
+        fputs("; clock explains ", out);
+        kj_html_text(out, kj_figure_of_clock_share(spread).text, KJ_NAME_COLUMNS);
     } else if (!isnan(spread->clock_p10_hz)) {
         fprintf(out, ", at %s", kj_figure_of_clock(spread->clock_p90_hz).text);
     }

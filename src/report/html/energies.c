@@ -1,97 +1,25 @@
-/* Tables of energy, each row with a bar and its interval. */
+/* The kernels of each device. */
 #include "os/memory.h"
-#include "report/html/page.h"
+#include "report/html/bars.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum { OPEN_ROWS = 12, MOST_ROWS = 400, MOST_GROUPS = 20, MOST_MEMBERS = 4 };
 
-struct table {
-    const struct kj_page *page;
-    bool by_time; /* no row has an energy */
-    double longest_bar, whole;
-};
-
-static double size_of(const struct table *table, const struct kj_tally *tally)
-{
-    return table->by_time ? tally->time_s : tally->energy.joules;
-}
-
-static void put_bar(const struct table *table, const struct kj_tally *tally, int colour,
-                    enum kj_basis basis)
-{
-    FILE *out = table->page->out;
-    double per_cent = 100 / table->longest_bar, length = size_of(table, tally) * per_cent;
-    fputs("<td class=bar>", out);
-    if (!isfinite(length))
-        return;
-    fprintf(out,
-            "<svg class=\"k%d %s\" height=14 aria-hidden=true><rect y=2 height=10 rx=1.5 "
-            "width=\"%.2f%%\"/>",
-            colour, basis ? kj_basis_name(basis) : "", fmax(0.2, fmin(100, length)));
-    double low = fmax(0, tally->energy.low_j * per_cent), high = tally->energy.high_j * per_cent;
-    if (isfinite(high)) {
-        fprintf(out, "<line x1=\"%.2f%%\" x2=\"%.2f%%\" y1=7 y2=\"7\"/>", low, fmin(100, high));
-        for (int end = 0; end < (high <= 100.01 ? 2 : 1); end++)
-            fprintf(out, "<line x1=\"%.2f%%\" x2=\"%.2f%%\" y1=4 y2=\"10\"/>", end ? high : low,
-                    end ? high : low);
-    }
-    fputs("</svg>", out);
-}
-
-static void put_energy(FILE *out, struct kj_figure figure, enum kj_basis basis)
-{
-    struct kj_figure marked;
-    snprintf(marked.text, sizeof marked.text, "≈ %s", figure.text);
-    kj_html_cell(out, basis == KJ_ESTIMATED && *figure.text != '-' ? marked : figure);
-}
-
-/* Follows the name. A sum of different kernels has no figure per launch. */
-static void put_figures(const struct table *table, const struct kj_tally *tally, bool is_sum,
-                        int colour, enum kj_basis basis)
-{
-    FILE *out = table->page->out;
-    kj_html_cell(out, kj_figure_of_count(tally->launches));
-    kj_html_cell(out, kj_figure(tally->time_s, "s"));
-    if (!table->by_time) {
-        put_energy(out, kj_figure(is_sum ? NAN : kj_energy_per_launch(tally), "J"), basis);
-        put_energy(out, kj_figure_of_energy(tally->energy, tally->known_s, "W"), basis);
-        put_energy(out, kj_figure_of_energy(tally->energy, 1, "J"), basis);
-    }
-    put_bar(table, tally, colour, basis);
-    kj_html_cell(out, kj_figure_of_share(size_of(table, tally) / table->whole));
-    fputc('\n', out);
-}
-
-static void start_table(const struct table *table, const char *what, const char *count)
-{
-    if (table->by_time)
-        kj_html_start_table(table->page->out, "energy by-time",
-                            (const char *[]){what, count, "Time", "", "Share", NULL});
-    else
-        kj_html_start_table(table->page->out, "energy",
-                            (const char *[]){what, count, "Time", "Each", "Power", "Energy",
-                                             "with its 95 % interval", "Share", NULL});
-}
-
-static void put_kernels(const struct table *table, const uint32_t *kernels, size_t count)
+static void put_kernels(const struct kj_bars *table, const uint32_t *kernels, size_t count)
 {
     const struct kj_page *page = table->page;
     for (size_t i = 0; i < count; i++) {
         const struct kj_kernel_row *kernel = &page->result->kernels[kernels[i]];
-        const char *basis = kernel->basis ? kj_basis_name(kernel->basis) : "";
-        fprintf(page->out, "<tr class=\"%s\"><td><div>", basis);
-        bool tagged = kernel->basis != KJ_NO_BASIS && kernel->basis != KJ_FITTED;
-        kj_html_kernel(page, kernels[i], tagged ? KJ_KEY_COLUMNS + 4 : KJ_ROW_COLUMNS);
-        if (tagged)
-            fprintf(page->out, "<span class=\"tag %s\">%s</span>", basis, basis);
-        fputs("</div>", page->out);
-        put_figures(table, &kernel->tally, false, page->colours[kernels[i]], kernel->basis);
+        kj_bars_start_row(page->out, kernel->basis);
+        kj_html_kernel(page, kernels[i], KJ_ROW_COLUMNS);
+        kj_bars_end_name(page->out, kernel->basis);
+        kj_bars_figures(table, &kernel->tally, false, page->colours[kernels[i]], kernel->basis);
     }
 }
 
-static void put_rest(const struct table *table, const uint32_t *kernels, size_t count)
+static void put_rest(const struct kj_bars *table, const uint32_t *kernels, size_t count)
 {
     if (!count)
         return;
@@ -100,11 +28,11 @@ static void put_rest(const struct table *table, const uint32_t *kernels, size_t 
     fprintf(table->page->out,
             "<tr class=rest><td><div><span class=\"name k%d\">%s more</span></div>", KJ_COLOURS,
             kj_figure_of_count((int64_t)count).text);
-    put_figures(table, &tally, true, KJ_COLOURS,
-                result->kernels[*kernels].basis == KJ_ESTIMATED ? KJ_ESTIMATED : KJ_NO_BASIS);
+    kj_bars_figures(table, &tally, true, KJ_COLOURS,
+                    result->kernels[*kernels].basis == KJ_ESTIMATED ? KJ_ESTIMATED : KJ_NO_BASIS);
 }
 
-static void put_group(const struct table *table, const struct kj_group_row *group)
+static void put_group(const struct kj_bars *table, const struct kj_group_row *group)
 {
     FILE *out = table->page->out;
     fputs("<tr><td><div class=members>", out);
@@ -113,10 +41,10 @@ static void put_group(const struct table *table, const struct kj_group_row *grou
     if (group->kernel_count > MOST_MEMBERS)
         fprintf(out, "<span>and %zu more</span>", group->kernel_count - MOST_MEMBERS);
     fputs("</div>", out);
-    put_figures(table, &group->tally, true, KJ_COLOURS, KJ_NO_BASIS);
+    kj_bars_figures(table, &group->tally, true, KJ_COLOURS, KJ_NO_BASIS);
 }
 
-static void put_groups(struct table table, uint32_t device)
+static void put_groups(struct kj_bars table, uint32_t device)
 {
     const struct kj_result *result = table.page->result;
     const struct kj_group_row *groups[MOST_GROUPS];
@@ -125,34 +53,32 @@ static void put_groups(struct table table, uint32_t device)
         if (result->kernels[*result->groups[i].kernels].device != device)
             continue;
         groups[count++] = &result->groups[i];
-        table.longest_bar = fmax(table.longest_bar, result->groups[i].tally.energy.high_j);
+        kj_bars_admit(&table, &result->groups[i].tally);
     }
     if (!count)
         return;
     fputs("<p class=note><b>Shared</b> kernels always run together, so the sensor knows their sum "
           "better than their parts. <code>kerjoule bench</code> measures each alone.</p>\n",
           table.page->out);
-    start_table(&table, "Together", "Launches");
+    kj_bars_start(&table, "Together", "Launches");
     for (size_t i = 0; i < count; i++)
         put_group(&table, groups[i]);
     kj_html_end_table(table.page->out);
 }
 
-static struct table table_for(const struct kj_page *page, uint32_t device, const uint32_t *kernels,
-                              size_t count)
+static struct kj_bars table_for(const struct kj_page *page, uint32_t device,
+                                const uint32_t *kernels, size_t count)
 {
     const struct kj_result *result = page->result;
-    struct table table = {page, .by_time = isnan(result->kernels[*kernels].tally.energy.joules)};
+    struct kj_bars table = {page, .by_time = isnan(result->kernels[*kernels].tally.energy.joules)};
     for (size_t i = 0; i < count; i++) {
         const struct kj_tally *tally = &result->kernels[kernels[i]].tally;
-        table.longest_bar =
-            fmax(table.longest_bar, fmax(size_of(&table, tally), tally->energy.high_j));
-        table.whole += fmax(0, size_of(&table, tally));
+        kj_bars_admit(&table, tally);
+        table.whole += fmax(0, kj_bar_size(&table, tally));
     }
     if (count > OPEN_ROWS + 1) {
         struct kj_tally rest = kj_tally_of(result, kernels + OPEN_ROWS, count - OPEN_ROWS);
-        table.longest_bar =
-            fmax(table.longest_bar, fmax(size_of(&table, &rest), rest.energy.high_j));
+        kj_bars_admit(&table, &rest);
     }
     const struct kj_device_row *row = &result->devices[device];
     if (!table.by_time && row->sensor_count)
@@ -166,20 +92,20 @@ static void put_device(const struct kj_page *page, uint32_t device, const uint32
                        size_t count, size_t most_rows)
 {
     FILE *out = page->out;
-    struct table table = table_for(page, device, kernels, count);
+    struct kj_bars table = table_for(page, device, kernels, count);
     if (page->result->kernels[*kernels].basis == KJ_ESTIMATED)
         fputs("<p class=\"note estimated\"><b>Estimated, not measured.</b> No sensor covers this "
               "device, so these figures come from a power model.</p>\n",
               out);
     size_t open = count > OPEN_ROWS + 1 ? OPEN_ROWS : count;
     size_t listed = (size_t)fmax((double)open, fmin((double)count, (double)most_rows));
-    start_table(&table, "Kernel", "Launches");
+    kj_bars_start(&table, "Kernel", "Launches");
     put_kernels(&table, kernels, open);
     put_rest(&table, kernels + open, count - open);
     kj_html_end_table(out);
     if (listed > open) {
         fputs("<details><summary>The lighter kernels</summary>", out);
-        start_table(&table, "Kernel", "Launches");
+        kj_bars_start(&table, "Kernel", "Launches");
         put_kernels(&table, kernels + open, listed - open);
         put_rest(&table, kernels + listed, count - listed);
         kj_html_end_table(out);

@@ -48,6 +48,12 @@ void kj_html_start_table(FILE *out, const char *class, const char *const *headin
     fputs("<tbody>\n", out);
 }
 
+void kj_html_more_rows(FILE *out, size_t count, size_t shown)
+{
+    if (count > shown)
+        fprintf(out, "<tr class=rest><td>%zu more", count - shown);
+}
+
 void kj_html_end_table(FILE *out)
 {
     fputs("</table></div>\n", out);

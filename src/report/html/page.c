@@ -32,7 +32,11 @@ static uint8_t *choose_colours(const struct kj_result *result)
 static void put_title(const struct kj_page *page)
 {
     const char *command = kj_recording_fact(page->result->recording, "command");
-    kj_html_text(page->out, command ? command : "Energy report", KJ_NAME_COLUMNS);
+    char *title = kj_copy_text(command ? command : "Energy report");
+    for (char *at = title; (at = strpbrk(at, "\n\t"));)
+        *at = ' ';
+    kj_html_text(page->out, title, KJ_NAME_COLUMNS);
+    free(title);
 }
 
 static void put_byline(const struct kj_page *page)
@@ -139,6 +143,9 @@ void kj_write_html(FILE *out, const struct kj_result *result,
     put_warnings(&page);
     kj_html_timeline(&page);
     kj_html_energies(&page);
+    kj_html_regions(&page);
+    kj_html_efficiency(&page);
+    kj_html_replays(&page);
     kj_html_close_up(&page);
     kj_html_durations(&page);
     kj_html_details(&page);

@@ -1,11 +1,12 @@
 /* What ran when, as each kernel's share of short stretches of time. */
+#include "analysis/regions.h"
 #include "os/memory.h"
 #include "report/html/panels.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { REPLAYS = KJ_COLOURS + 1, LAYERS, MOST_REGIONS = 6 };
+enum { LAYERS = KJ_DARK_COLOUR + 1, MOST_REGIONS = 5 };
 
 struct layer {
     double shares[KJ_BINS];
@@ -74,7 +75,7 @@ static struct stack *stack_kernels(const struct kj_timeline *timeline, uint32_t 
     const struct kj_recording *recording = result->recording;
     /* Where launches are too many to tell apart, wider stretches show their mix more calmly. */
     bool dense = !timeline->is_close_up && recording->launch_count > KJ_BINS;
-    struct stack *stack = new_stack(timeline->range, dense ? KJ_BINS / 6 : KJ_BINS);
+    struct stack *stack = new_stack(timeline->range, dense ? KJ_BINS / 3 : KJ_BINS);
     for (size_t i = 0; i < recording->launch_count; i++) {
         const struct kj_launch *launch = &recording->launches[i];
         if (!kj_is_selected(result, launch))
@@ -86,7 +87,7 @@ static struct stack *stack_kernels(const struct kj_timeline *timeline, uint32_t 
     for (size_t i = 0; i < recording->burst_count; i++) {
         const struct kj_burst *burst = &recording->bursts[i];
         if (result->device_of[recording->kinds[burst->kind].device] == device)
-            add_time(stack, REPLAYS, burst->start_s, burst->end_s);
+            add_time(stack, KJ_DARK_COLOUR, burst->start_s, burst->end_s);
     }
     return stack;
 }
@@ -101,8 +102,8 @@ static void put_kernel_keys(const struct kj_page *page, const struct stack *stac
     }
     if (stack->layers[KJ_COLOURS].used)
         fprintf(page->out, "<span class=\"name k%d\">others</span>", KJ_COLOURS);
-    if (stack->layers[REPLAYS].used)
-        fprintf(page->out, "<span class=\"name k%d\">replays</span>", REPLAYS);
+    if (stack->layers[KJ_DARK_COLOUR].used)
+        fprintf(page->out, "<span class=\"name k%d\">replays</span>", KJ_DARK_COLOUR);
     fputs("</p>", page->out);
 }
 
@@ -125,48 +126,33 @@ void kj_kernel_panel(const struct kj_timeline *timeline, uint32_t device)
     free(stack);
 }
 
-static void put_region(const struct kj_timeline *timeline, uint32_t name)
+static void put_region(const struct kj_timeline *timeline, uint32_t row)
 {
-    const struct kj_recording *recording = timeline->page->result->recording;
+    const struct kj_result *result = timeline->page->result;
     struct stack *stack = new_stack(timeline->range, KJ_BINS);
-    for (size_t i = 0; i < recording->region_count; i++)
-        if (recording->regions[i].name == name)
-            add_time(stack, KJ_COLOURS, recording->regions[i].begin_s, recording->regions[i].end_s);
-    struct kj_plot plot = {timeline->page->out, timeline->axis, {.high = 1}, 12};
-    fputs("<div class=region><span>", plot.out);
-    kj_html_text(plot.out, recording->region_names[name], KJ_NAME_COLUMNS);
-    fputs("</span>", plot.out);
+    for (size_t i = 0; i < result->recording->region_count; i++) {
+        const struct kj_region *region = &result->recording->regions[i];
+        if (result->regions->row_of_name[region->name] == row)
+            add_time(stack, KJ_DARK_COLOUR, region->begin_s, result->regions->ends_s[i]);
+    }
+    struct kj_plot plot = {timeline->page->out, timeline->axis, {.high = 1}, 8};
+    fputs("<p class=region>", plot.out);
+    kj_html_text(plot.out, result->regions->rows[row].name, KJ_NAME_COLUMNS);
+    fputs("</p>", plot.out);
     kj_plot_start(&plot, "A region over time");
     put_stack(&plot, stack);
     kj_plot_end(&plot);
-    fputs("</div>", plot.out);
     free(stack);
 }
 
 void kj_region_panel(const struct kj_timeline *timeline)
 {
-    const struct kj_recording *recording = timeline->page->result->recording;
-    double *times_s = KJ_NEW(double, recording->region_name_count + 1);
-    for (size_t i = 0; i < recording->region_count; i++) {
-        const struct kj_region *region = &recording->regions[i];
-        times_s[region->name] += fmax(0, fmin(region->end_s, timeline->range.to_s) -
-                                             fmax(region->begin_s, timeline->range.from_s));
-    }
-    int shown = 0;
-    for (; shown < MOST_REGIONS; shown++) {
-        uint32_t longest = 0;
-        for (uint32_t i = 0; i < recording->region_name_count; i++)
-            longest = times_s[i] > times_s[longest] ? i : longest;
-        if (times_s[longest] <= 0)
-            break;
-        if (!shown) {
-            kj_start_title(timeline->page->out, "Regions", "on the host");
-            kj_end_title(timeline->page->out);
-        }
-        put_region(timeline, longest);
-        times_s[longest] = 0;
-    }
-    if (shown)
-        fputs("</div>\n", timeline->page->out);
-    free(times_s);
+    size_t count = timeline->page->result->regions->count;
+    if (!count)
+        return;
+    kj_start_title(timeline->page->out, "Regions", count > MOST_REGIONS ? "the heaviest" : "");
+    kj_end_title(timeline->page->out);
+    for (uint32_t row = 0; row < count && row < MOST_REGIONS; row++)
+        put_region(timeline, row);
+    fputs("</div>\n", timeline->page->out);
 }
