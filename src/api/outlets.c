@@ -3,6 +3,7 @@
 #include "kerjoule.h"
 #include "record/stream.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
 
@@ -168,8 +169,19 @@ static void add_own_thread(void)
     threads = kj_own_thread = thread;
 }
 
+/* The CUDA hook notes who issued each launch only where it knows of regions. Asking the loader
+ * takes its lock, so ours must not be held. */
+static void alert_cuda_hook(void)
+{
+    void (*expect_regions)(void) = (void (*)(void))dlsym(RTLD_DEFAULT, "kj_cuda_expect_regions");
+    if (expect_regions)
+        expect_regions();
+}
+
 bool kj_enrol_thread(void)
 {
+    if (getenv(KJ_RECORDER_VARIABLE))
+        alert_cuda_hook();
     enter();
     look_for_recorder();
     if (outlets && !kj_own_thread)

@@ -1,0 +1,102 @@
+#include "api/meter.h"
+
+#include <math.h>
+
+static void sleep_until(const struct kj_meter *meter, double time_s)
+{
+    kj_sleep_until(meter->origin_ns + (int64_t)(time_s * 1e9));
+}
+
+static bool has_caught_up(struct kj_meter *meter, double time_s)
+{
+    bool all = true;
+    pthread_mutex_lock(&meter->lock);
+    for (size_t i = 0; i < meter->count; i++)
+        all &= meter->uses[i].verdict != KJ_COUNTED ||
+               meter->probes[i].channel.newest.time_s >= time_s;
+    pthread_mutex_unlock(&meter->lock);
+    return all;
+}
+
+/* Returns when the calm part of the rest began. */
+static double rest(struct kj_meter *meter, double since_s)
+{
+    double from_s = since_s + meter->settle_s, to_s = from_s + meter->calm_s;
+    sleep_until(meter, to_s);
+    double give_up_s = kj_meter_now_s(meter) + 2 + 2 * meter->period_s;
+    for (;;) {
+        kj_sampler_read_now(meter->sensors);
+        if (has_caught_up(meter, to_s) || kj_meter_now_s(meter) > give_up_s)
+            return from_s;
+        sleep_until(meter, kj_meter_now_s(meter) + fmax(0.02, meter->period_s / 2));
+    }
+}
+
+static double mean_w(struct kj_mark from, struct kj_mark to)
+{
+    return (to.joules - from.joules) / (to.time_s - from.time_s);
+}
+
+static struct kj_rest read_rest(const struct kj_channel *channel, double from_s, double calm_s)
+{
+    struct kj_rest rest = {.from = kj_channel_at(channel, from_s),
+                           .to = kj_channel_at(channel, from_s + calm_s)};
+    struct kj_mark middle = kj_channel_at(channel, from_s + calm_s / 2);
+    rest.idle_w = mean_w(rest.from, rest.to);
+    rest.doubt_w = fabs(mean_w(rest.from, middle) - mean_w(middle, rest.to));
+    return rest;
+}
+
+void kj_rounds_prepare(struct kj_meter *meter)
+{
+    meter->round_count = 0;
+    meter->rounds_s = 0;
+    double calm_from_s = rest(meter, kj_meter_now_s(meter));
+    pthread_mutex_lock(&meter->lock);
+    for (struct kj_probe *probe = meter->probes; probe < meter->probes + meter->count; probe++)
+        probe->rest = read_rest(&probe->channel, calm_from_s, meter->calm_s);
+    pthread_mutex_unlock(&meter->lock);
+}
+
+void kj_round_begin(struct kj_meter *meter, const char *name)
+{
+    /* Each round meets the sensor's own clock at another phase, so their spread shows its effect.
+     */
+    static const double GOLDEN_RATIO = 0.6180339887;
+    double phase = fmod((double)meter->round_count * GOLDEN_RATIO, 1);
+    sleep_until(meter, kj_meter_now_s(meter) + phase * meter->period_s);
+    kj_begin(name ? name : "measured");
+    meter->began_s = kj_meter_now_s(meter);
+}
+
+static struct kj_round read_round(const struct kj_rest *before, const struct kj_rest *after,
+                                  double began_s, double ended_s)
+{
+    if (after->to.unknown_s != before->from.unknown_s)
+        return (struct kj_round){NAN, NAN, NAN};
+    double lead_s = began_s - before->to.time_s, trail_s = after->from.time_s - ended_s;
+    double joules =
+        after->from.joules - before->to.joules - before->idle_w * lead_s - after->idle_w * trail_s;
+    double idle_doubt_w = fabs(after->idle_w - before->idle_w) + (before->doubt_w + after->doubt_w);
+    return (struct kj_round){joules,
+                             joules - (before->idle_w + after->idle_w) / 2 * (ended_s - began_s),
+                             idle_doubt_w * (lead_s + trail_s) +
+                                 2 * sqrt(after->from.variance_j2 - before->to.variance_j2)};
+}
+
+void kj_round_end(struct kj_meter *meter)
+{
+    double ended_s = kj_meter_now_s(meter);
+    kj_end();
+    double calm_from_s = rest(meter, ended_s);
+    pthread_mutex_lock(&meter->lock);
+    for (struct kj_probe *probe = meter->probes; probe < meter->probes + meter->count; probe++) {
+        struct kj_rest after = read_rest(&probe->channel, calm_from_s, meter->calm_s);
+        probe->rounds[meter->round_count] =
+            read_round(&probe->rest, &after, meter->began_s, ended_s);
+        probe->rest = after;
+    }
+    pthread_mutex_unlock(&meter->lock);
+    meter->round_count++;
+    meter->rounds_s += ended_s - meter->began_s;
+}
