@@ -246,9 +246,44 @@ static void callbacks(void)
     print_buffer(mem);
 }
 
+static void use_all_devices(void)
+{
+    context = CL(clCreateContextFromType)(NULL, CL_DEVICE_TYPE_ALL, NULL, NULL, NULL);
+    program = CL(clCreateProgramWithSource)(context, 1, &(const char *){SOURCE}, NULL, NULL);
+    CHECK(CL(clBuildProgram)(program, 0, NULL, "", NULL, NULL));
+    queue = new_queue(0);
+}
+
+static void reload_as_binary(const char *source)
+{
+    build(source);
+    queue = new_queue(0);
+    size_t size;
+    CHECK(CL(clGetProgramInfo)(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
+    unsigned char *binary = malloc(size);
+    CHECK(CL(clGetProgramInfo)(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
+    program = CL(clCreateProgramWithBinary)(context, 1, &device, &size,
+                                            (const unsigned char **)&binary, NULL, NULL);
+    CHECK(CL(clBuildProgram)(program, 1, &device, "", NULL, NULL));
+    free(binary);
+}
+
+static void quiet_binary(void)
+{
+    reload_as_binary("kernel void add_one(global uint *a) { a[get_global_id(0)]++; }");
+    in_place();
+}
+
+static void talking_binary(void)
+{
+    reload_as_binary("kernel void talk(void) { if (!get_global_id(0)) printf(\"hi\\n\"); }");
+    talk();
+}
+
 int main(int count, char **words)
 {
     static const struct scenario scenarios[] = {
+        {"all-devices", use_all_devices},
         {"in-place", in_place},
         {"hidden-from-host", hidden_from_host},
         {"wrongly-read-only", wrongly_read_only},
@@ -260,6 +295,8 @@ int main(int count, char **words)
         {"finely-shared", finely_shared},
         {"indirectly-shared", indirectly_shared},
         {"talk", talk},
+        {"quiet-binary", quiet_binary},
+        {"talking-binary", talking_binary},
         {"mapped", mapped},
         {"gated", gated},
         {"threads", threads},

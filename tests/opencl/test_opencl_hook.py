@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from conftest import BUILD, KERJOULE, LOAD, by_name, warnings_of, watts
-from opencl_support import BIN, FAKE, FAKE_DRIVER, LIB, POCL, launches, plain
+from opencl_support import BIN, FAKE, FAKE_DRIVER, LIB, POCL, add_card, equip, launches, plain
 
 LINKED, DIRECT, OPENING = (BIN / f"opencl-{how}" for how in ("linked", "direct", "opening"))
 MODULE = (BIN / "opencl-host", "libopencl-module.so")
@@ -45,10 +45,7 @@ MIXED = {
 
 @pytest.fixture
 def machine(machine):
-    machine.add_rapl(10)
-    # PoCL does not free its compiler.
-    machine.env["LSAN_OPTIONS"] = f"suppressions={os.path.dirname(__file__)}/leaks.txt"
-    return machine
+    return equip(machine)
 
 
 def count(machine, *program, **how):
@@ -171,7 +168,9 @@ def test_lookups_of_a_program_without_opencl(machine):
 
 def test_users_preload_and_layers_are_kept(machine):
     result = machine.run("printenv", "LD_PRELOAD", "OPENCL_LAYERS", env={"OPENCL_LAYERS": "own"})
-    assert result.stdout.splitlines() == [f"{machine.env['LD_PRELOAD']}:{HOOK}", f"own:{HOOK}"]
+    preloads, layers = (line.split(":") for line in result.stdout.splitlines())
+    assert preloads[:2] == [machine.env["LD_PRELOAD"], str(HOOK)]
+    assert layers == ["own", str(HOOK)]
 
 
 def test_installed_in_a_folder_with_a_space(machine):
@@ -203,12 +202,8 @@ def test_hook_needs_only_libc_and_exports_little():
 
 @pytest.mark.parametrize("query", ["khr", "nv", "amd"])
 def test_device_is_matched_by_its_address(machine, query):
-    for number, (address, idle_w) in enumerate([("0000:3b:00.0", 50), ("0000:c1:1f.2", 300)]):
-        card = machine.write(f"sys/devices/pci0000:00/{address}")
-        hwmon = machine.write(
-            f"sys/class/hwmon/hwmon{number}", name="amdgpu", power1_input=idle_w * 10**6
-        )
-        (hwmon / "device").symlink_to(card)
+    add_card(machine, "0000:3b:00.0", 50_000_000)
+    add_card(machine, "0000:c1:1f.2", 300_000_000)
     env = {
         "FAKE_OPENCL_DEVICES": f"pci=0000:c1:1f.2,pci_query={query}",
         "FAKE_OPENCL_KERNEL_US": "first=300000",

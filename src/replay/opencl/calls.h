@@ -61,7 +61,7 @@ typedef void(CL_CALLBACK *kj_cl_event_notify)(cl_event, cl_int, void *);
     X(cl_int, clSetKernelArgSVMPointerARM, (cl_kernel kernel, cl_uint index, const void *at), (kernel, index, at))
 
 #define KJ_CL_REPLAY_CALLED(X) \
-    X(clCreateSubDevices) X(clEnqueueMarker) X(clEnqueueMarkerWithWaitList) X(clFinish) X(clFlush) \
+    X(clCreateSubDevices) X(clEnqueueMarker) X(clFinish) X(clFlush) \
     X(clGetKernelWorkGroupInfo) X(clGetMemObjectInfo) X(clGetProgramBuildInfo) X(clGetProgramInfo) \
     X(clReleaseDevice) X(clWaitForEvents)
 

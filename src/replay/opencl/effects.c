@@ -48,14 +48,24 @@ static const char *effect_in_spirv(const struct kj_cl *cl, cl_program program)
     return prints ? PRINTS : NULL;
 }
 
-/* Binaries name the functions that they need, whatever their format. */
+/* Binaries name the functions that they need, whatever their format, though LLVM's run the names
+ * together. Helpers such as printf_buffer are there whether used or not. Needs two spare bytes. */
+static bool names(const char *bytes, size_t size, const char *function)
+{
+    size_t length = strlen(function);
+    for (const char *at = bytes; (at = memmem(at, size - (at - bytes), function, length)); at++)
+        if (at[length] != '_' || at[length + 1] < 'a' || at[length + 1] > 'z')
+            return true;
+    return false;
+}
+
 static const char *effect_in_binaries(const struct kj_cl *cl, cl_program program)
 {
     size_t size, total = 0, *sizes = ask(cl, program, CL_PROGRAM_BINARY_SIZES, &size);
     size_t count = sizes ? size / sizeof *sizes : 0;
     for (size_t i = 0; i < count; i++)
         total += sizes[i];
-    char **binaries = calloc(1, count * sizeof *binaries + total + 1);
+    char **binaries = calloc(1, count * sizeof *binaries + total + 2);
     const char *effect = binaries ? NULL : "the host is out of memory";
     if (binaries && total) {
         binaries[0] = (char *)(binaries + count);
@@ -64,7 +74,7 @@ static const char *effect_in_binaries(const struct kj_cl *cl, cl_program program
         cl->clGetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof *binaries, binaries,
                              NULL);
         for (size_t i = 0; !effect && i < KJ_COUNT(effects); i++)
-            if (memmem(binaries[0], total, effects[i].function, strlen(effects[i].function)))
+            if (names(binaries[0], total, effects[i].function))
                 effect = effects[i].effect;
     }
     free(binaries);

@@ -63,7 +63,13 @@ static void offer_device(struct kj_cl_replay *replay, cl_device_id device, bool 
 static void try_sub_devices(struct kj_cl_replay *replay, cl_uint units)
 {
     const struct kj_cl *cl = replay->snapshot.cl;
-    for (cl_uint step = 1; cl->clCreateSubDevices && step_of(units, step) < units; step++) {
+    /* A loader has the function even if the driver behind it has not. */
+    cl_uint most = 0;
+    cl->clGetDeviceInfo(replay->device, CL_DEVICE_PARTITION_MAX_SUB_DEVICES, sizeof most, &most,
+                        NULL);
+    if (most < 2 || !cl->clCreateSubDevices)
+        return;
+    for (cl_uint step = 1; step_of(units, step) < units; step++) {
         cl_device_partition_property counts[] = {CL_DEVICE_PARTITION_BY_COUNTS,
                                                  step_of(units, step), 0, 0};
         cl_device_id part;

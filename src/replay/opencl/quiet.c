@@ -77,9 +77,8 @@ void kj_cl_open_gate(void)
 static bool mark(const struct kj_cl *cl, cl_command_queue queue)
 {
     cl_event marker;
-    cl_int status = cl->clEnqueueMarkerWithWaitList
-                        ? cl->clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker)
-                        : cl->clEnqueueMarker(queue, &marker);
+    cl_int status =
+        cl->clEnqueueMarker ? cl->clEnqueueMarker(queue, &marker) : CL_INVALID_OPERATION;
     if (status == CL_SUCCESS)
         kj_cl_hold(cl, queue, marker, NULL, (struct kj_cl_call_times){0});
     return status == CL_SUCCESS;

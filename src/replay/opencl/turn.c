@@ -15,10 +15,10 @@ static const char FAILED[] = "the driver refused the program's own launch";
 
 static bool can_replay(const struct kj_cl *cl)
 {
-    return (cl->clEnqueueMarkerWithWaitList || cl->clEnqueueMarker) && cl->clFinish &&
-           cl->clFlush && cl->clWaitForEvents && cl->clGetMemObjectInfo && cl->clGetProgramInfo &&
-           cl->clGetProgramBuildInfo && cl->clGetKernelWorkGroupInfo && cl->clCreateCommandQueue &&
-           cl->clCreateBuffer && cl->clEnqueueCopyBuffer;
+    return cl->clEnqueueMarker && cl->clFinish && cl->clFlush && cl->clWaitForEvents &&
+           cl->clGetMemObjectInfo && cl->clGetProgramInfo && cl->clGetProgramBuildInfo &&
+           cl->clGetKernelWorkGroupInfo && cl->clCreateCommandQueue && cl->clCreateBuffer &&
+           cl->clEnqueueCopyBuffer;
 }
 
 /* A queue of our own is in order, has profiling, and holds nothing of the program's. */

@@ -161,6 +161,11 @@ cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, KJ_CL_WAITS)
     return submit(new_event(queue), CL_FALSE, wait_count, waits, event);
 }
 
+cl_int clEnqueueMarker(cl_command_queue queue, cl_event *event)
+{
+    return clEnqueueMarkerWithWaitList(queue, 0, NULL, event);
+}
+
 cl_int clFlush(cl_command_queue queue)
 {
     return CL_SUCCESS;
