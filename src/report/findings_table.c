@@ -13,16 +13,22 @@ static void print_row(FILE *out, const char *name, const char *const cells[CELLS
     fputc('\n', out);
 }
 
+static struct kj_figure explanation(const struct kj_spread *spread)
+{
+    if (spread->p90_s - spread->p10_s < 0.02 * spread->median_s)
+        return (struct kj_figure){"(even)"};
+    return kj_work_varies(spread) ? (struct kj_figure){"(loop pattern)"}
+                                  : kj_figure_of_clock_share(spread);
+}
+
 static void print_spread(FILE *out, const char *name, const struct kj_kernel_timing *timing)
 {
     const struct kj_spread *spread = timing->spread;
-    print_row(
-        out, name,
-        (const char *[]){kj_figure(spread->first_s, "s").text, kj_figure(spread->p10_s, "s").text,
-                         kj_figure(spread->median_s, "s").text, kj_figure(spread->p90_s, "s").text,
-                         kj_figure_of_clock(timing->conditions.clock_hz).text,
-                         kj_work_varies(spread) ? "(loop pattern)"
-                                                : kj_figure_of_clock_share(spread).text});
+    print_row(out, name,
+              (const char *[]){
+                  kj_figure(spread->first_s, "s").text, kj_figure(spread->p10_s, "s").text,
+                  kj_figure(spread->median_s, "s").text, kj_figure(spread->p90_s, "s").text,
+                  kj_figure_of_clock(timing->conditions.clock_hz).text, explanation(spread).text});
 }
 
 /* The heavy kernels whose durations vary, or whose clock was held down. */

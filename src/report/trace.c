@@ -1,5 +1,6 @@
 /* Chrome's trace format, which Perfetto opens. Events are written as they are met. */
 #include "analysis/diagnosis/signal.h"
+#include "analysis/names.h"
 #include "os/memory.h"
 #include "report/json_values.h"
 #include "report/report.h"
@@ -93,19 +94,22 @@ static void put_launches(struct trace *trace, char *const *names)
     }
 }
 
-static void put_replays(struct trace *trace, char *const *names)
+static void put_replays(struct trace *trace)
 {
     const struct kj_result *result = trace->result;
     for (size_t i = 0; i < result->recording->burst_count; i++) {
         const struct kj_burst *burst = &result->recording->bursts[i];
-        uint32_t kernel = result->sizes[result->size_of_kind[burst->kind]].kernel;
+        const struct kj_kind *kind = &result->recording->kinds[burst->kind];
         if (burst->end_s < result->selection.from_s || burst->start_s > result->selection.to_s)
             continue;
-        start_slice(
-            trace,
-            (struct kj_track_source){FIRST_DEVICE + result->kernels[kernel].device, 0, KJ_NONE},
-            "replays", (struct kj_time_range){burst->start_s, burst->end_s}, names[kernel]);
+        char *demangled = kj_demangle(kind->symbol), *name = quoted(demangled);
+        struct kj_track_source source = {FIRST_DEVICE + result->device_of[kind->device], 0,
+                                         KJ_NONE};
+        start_slice(trace, source, "replays", (struct kj_time_range){burst->start_s, burst->end_s},
+                    name);
         fprintf(trace->out, ",\"args\":{\"repeats\":%" PRId64 "}}", burst->launches);
+        free(name);
+        free(demangled);
     }
 }
 
@@ -120,7 +124,7 @@ static void put_kernels(struct trace *trace)
     for (size_t i = 0; i < result->kernel_count; i++)
         names[i] = quoted(result->kernels[i].short_name);
     put_launches(trace, names);
-    put_replays(trace, names);
+    put_replays(trace);
     for (size_t i = 0; i < result->kernel_count; i++)
         free(names[i]);
     free(names);

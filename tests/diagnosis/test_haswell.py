@@ -104,3 +104,11 @@ def test_uneven_kernels_on_a_cpu_below_its_turbo_clock_are_usual(machine):
     report = machine.measure(LOAD, 1, "hot:20:5", env={"OCL_ICD_VENDORS": "pocl.icd"})
     assert report["kernels"][0]["clock_hz"] == 2.6e9
     assert report["findings"] == []
+
+
+def test_a_card_does_not_get_the_clock_of_the_built_in_gpu(machine):
+    haswell(machine, granted=200, requested=200)
+    card = IRIS | {"FAKE_OPENCL_DEVICES": "name=Arria 10,type=accelerator"}
+    report = machine.measure(BUILD / "tests/bin/launcher", 1, 30, 0, "64:6", env=card)
+    assert report["kernels"][0]["clock_hz"] is None
+    assert report["findings"] == []

@@ -1,5 +1,7 @@
 /* Rows that need a power model, regions or replays, written from a recording made in memory. */
 #include "analysis/scene.h"
+
+#include "analysis/bursts.h"
 #include "report/report.h"
 
 #include <jansson.h>
@@ -64,10 +66,18 @@ static void regions_are_drawn_and_listed_as_text(__attribute__((unused)) void **
 static void replays_are_drawn_and_listed(__attribute__((unused)) void **state)
 {
     add_board();
+    *KJ_APPEND(recording.kinds, recording.kind_count) =
+        (struct kj_kind){kj_copy_text("<never launched>"), 0, KJ_KERNEL, 0};
+    *KJ_APPEND(recording.gaps, recording.gap_count) =
+        (struct kj_gap){KJ_NONE, 0.65, 0.85, kj_copy_text(KJ_REPLAY_GAP)};
     *KJ_APPEND(recording.bursts, recording.burst_count) =
-        (struct kj_burst){.start_s = 0.7, .end_s = 0.8, .busy_s = 0.1, .launches = 4};
+        (struct kj_burst){.kind = 1, .start_s = 0.7, .end_s = 0.8, .busy_s = 0.1, .launches = 4};
     analyse();
-    assert_page_has((const char *[]){">replays<", "id=replays", "<td>25.0 ms", NULL});
+    assert_page_has(
+        (const char *[]){">replays<", "id=replays", "&#60;never launched", "<td>25.0 ms", NULL});
+    char *trace = written("trace");
+    assert_non_null(strstr(trace, "\"<never launched>\",\"args\":{\"repeats\":4}"));
+    free(trace);
 }
 
 static json_int_t track_of(json_t *trace, const char *name)

@@ -11,10 +11,11 @@ enum { MOST_ROWS = 200 };
 static void put_name(const struct kj_page *page, const struct kj_replay_row *row)
 {
     FILE *out = page->out;
-    size_t kind = (size_t)(row->kind - page->result->recording->kinds);
     fputs("<tr><td><div>", out);
-    kj_html_kernel(page, page->result->sizes[page->result->size_of_kind[kind]].kernel,
-                   KJ_ROW_COLUMNS);
+    if (row->size == KJ_NONE)
+        kj_html_text(out, row->name, KJ_ROW_COLUMNS);
+    else
+        kj_html_kernel(page, page->result->sizes[row->size].kernel, KJ_ROW_COLUMNS);
     if (row->units)
         fprintf(out, "<span class=tag>%" PRIu32 " unit%s</span>", row->units,
                 row->units > 1 ? "s" : "");
