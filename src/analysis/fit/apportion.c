@@ -11,7 +11,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define COVARIATE_DOUBT 0.03 /* watts do not follow a load exactly */
+/* Shares of a power above idle. */
+#define LINEARITY_DOUBT 0.003 /* of any sensor */
+#define OWN_DOUBT 0.018       /* a kernel's power depends on what ran before it */
+#define OVERLAP_DOUBT 0.05    /* kernels that overlap add up only roughly as modelled */
+#define NEIGHBOUR_DOUBT 0.01  /* some of the neighbours' spills over */
+#define COVARIATE_DOUBT 0.03  /* watts do not follow a load exactly */
+
 #define RESOLVED_PURITY 0.85 /* of the readings that see a column, on average */
 #define KNOWN_SHARE 0.1      /* of the mean power: a part with more doubt than this is unknown */
 
@@ -50,28 +56,55 @@ static struct group *describe_groups(const struct ledger *ledger, const struct k
     return groups;
 }
 
-/* Draws come in mirrored pairs, which steadies their quantiles. */
-static void draw_steps(struct ledger *ledger, const struct kj_posterior *posterior)
+/* Doubt that no number of readings removes. It enters as a change of the unknowns, so the billing
+ * of residuals takes it back wherever the sensor shows a kernel, or a group of them, directly. */
+static void add_model_doubt(struct ledger *ledger, double *offsets)
 {
     const struct kj_model *model = ledger->model;
+    const double *watts = ledger->explanation->watts;
+    double neighbours_w = ledger->explanation->kernel_prior.mean;
+    for (size_t i = 0; i < model->slot_count; i++) {
+        struct kj_exposure time = model->exposures[model->column_of_slot[i]];
+        double overlap = time.busy_s > 0 ? fmin(1, 2 * (1 - time.shared_s / time.busy_s)) : 0;
+        double share = hypot(NEIGHBOUR_DOUBT, overlap * OVERLAP_DOUBT);
+        offsets[i] += share * neighbours_w * kj_random_normal(&ledger->seed);
+    }
+    for (size_t i = kj_track_index(model, KJ_FIRST_COVARIATE); i < kj_linear_count(model); i++)
+        offsets[i] += COVARIATE_DOUBT * watts[i] * kj_random_normal(&ledger->seed);
+}
+
+static void draw_steps(struct ledger *ledger, const struct kj_posterior *posterior)
+{
     size_t size = posterior->size;
     double *offsets = KJ_NEW(double, size);
     for (size_t row = 0; row < ledger->rows; row++) {
+        /* Draws come in mirrored pairs, which steadies their quantiles. */
         bool mean = row + 1 == ledger->rows, fresh = !mean && row % 2 == 0;
         for (size_t i = 0; i < size; i++)
             offsets[i] = mean ? 0 : fresh ? kj_random_normal(&ledger->seed) : -offsets[i];
         if (fresh) {
             kj_factor_colour(posterior->factor, size, offsets);
-            for (size_t i = kj_track_index(model, KJ_FIRST_COVARIATE); i < kj_linear_count(model);
-                 i++)
-                offsets[i] += COVARIATE_DOUBT * ledger->explanation->watts[i] *
-                              kj_random_normal(&ledger->seed);
+            add_model_doubt(ledger, offsets);
         }
-        double *step = ledger->steps + row * size;
         for (size_t i = 0; i < size; i++)
-            step[i] = posterior->step[i] + offsets[i];
+            ledger->steps[row * size + i] = posterior->step[i] + offsets[i];
     }
     free(offsets);
+}
+
+static void add_alternatives(struct ledger *ledger, const struct kj_alternatives *alternatives)
+{
+    const struct kj_model *model = ledger->model;
+    size_t draws = ledger->rows - 1, size = ledger->equations->size;
+    for (size_t row = 0; row < draws; row++) {
+        const double *changes_w =
+            kj_alternative_at(alternatives, ((double)row + 0.5) / (double)draws);
+        for (size_t slot = 0; slot < model->slot_count; slot++)
+            ledger->steps[row * size + slot] += changes_w[model->column_of_slot[slot]];
+    }
+    for (size_t slot = 0; slot < model->slot_count; slot++)
+        ledger->steps[draws * size + slot] +=
+            kj_mean_change_w(alternatives, model->column_of_slot[slot]);
 }
 
 /* Per group and slot, the seconds for which the slot takes the group's residual. */
@@ -131,16 +164,10 @@ static double value_of(const struct ledger *ledger, size_t row, size_t unknown)
            (unknown < linear ? explanation->watts[unknown] : explanation->shape[unknown - linear]);
 }
 
-/* The power above idle that the unknowns give a column while it runs alone. */
 static double extra_w(const struct ledger *ledger, size_t row, size_t column)
 {
-    const struct kj_model *model = ledger->model;
-    size_t slot = model->slot_of_column[column];
-    double watts = value_of(ledger, row, slot);
-    for (size_t end = 0; slot < model->shaped_count && end < 2; end++)
-        watts += value_of(ledger, row, kj_end_index(model, slot, end)) *
-                 model->lengths[column].end_share;
-    return watts;
+    return kj_extra_w(ledger->model, ledger->explanation->watts, column) +
+           kj_extra_w(ledger->model, ledger->steps + row * ledger->equations->size, column);
 }
 
 /* Writes one row's energies. Columns that share a slot scatter around it by the prior. */
@@ -172,15 +199,32 @@ static void add_up(struct ledger *ledger, size_t row, double *energies_j)
     free(slot_s);
 }
 
-static bool is_resolved(const struct ledger *ledger, size_t column)
+/* How much of the readings that see a column is that column's, on average. */
+static double purity_of(const struct ledger *ledger, size_t column)
 {
     const struct kj_equations *equations = ledger->equations;
     size_t slot = ledger->model->slot_of_column[column];
     const double *seen = equations->coarse + slot;
     int groups = (int)equations->group_count, stride = (int)equations->size + 1;
-    double readings = cblas_dasum(groups, seen, stride);
-    return ledger->model->column_of_slot[slot] == column && readings >= 2 &&
-           cblas_ddot(groups, seen, stride, seen, stride) >= RESOLVED_PURITY * readings;
+    if (ledger->model->column_of_slot[slot] != column)
+        return 0;
+    return fmin(1, cblas_ddot(groups, seen, stride, seen, stride) /
+                       fmax(2, cblas_dasum(groups, seen, stride)));
+}
+
+static struct kj_column_fit finish_column(struct ledger *ledger, size_t column, double energy_j,
+                                          struct kj_fit *fit)
+{
+    double purity = purity_of(ledger, column), watts = extra_w(ledger, fit->draw_count, column);
+    double doubt_j =
+        hypot(LINEARITY_DOUBT * energy_j,
+              OWN_DOUBT * (1 - purity) * watts * ledger->model->exposures[column].shared_s);
+    for (size_t draw = 0; draw < fit->draw_count; draw++)
+        fit->draws[draw * ledger->model->problem->column_count + column] +=
+            doubt_j * kj_random_normal(&ledger->seed);
+    return (struct kj_column_fit){.power_w = fit->idle_w + watts,
+                                  .energy_j = energy_j,
+                                  .resolved = purity >= RESOLVED_PURITY};
 }
 
 static double spread_of(const struct ledger *ledger, size_t unknown)
@@ -210,7 +254,8 @@ static void describe_rest(const struct ledger *ledger, struct kj_fit *fit)
 }
 
 void kj_apportion(const struct kj_model *model, const struct kj_explanation *explanation,
-                  const struct kj_survey *survey, const double *foreign_w, struct kj_fit *fit)
+                  const struct kj_survey *survey, const struct kj_alternatives *alternatives,
+                  const double *foreign_w, struct kj_fit *fit)
 {
     const struct kj_equations *equations = &survey->equations;
     struct ledger ledger = {.model = model,
@@ -225,6 +270,7 @@ void kj_apportion(const struct kj_model *model, const struct kj_explanation *exp
     kj_posterior_spread(equations, &survey->prior,
                         kj_noise_inflation(model, equations, &survey->prior), &posterior);
     draw_steps(&ledger, &posterior);
+    add_alternatives(&ledger, alternatives);
     kj_posterior_free(&posterior);
     bill_residuals(&ledger);
     describe_rest(&ledger, fit);
@@ -235,10 +281,7 @@ void kj_apportion(const struct kj_model *model, const struct kj_explanation *exp
     double *energies_j = KJ_NEW(double, columns);
     add_up(&ledger, fit->draw_count, energies_j);
     for (size_t i = 0; i < columns; i++)
-        fit->columns[i] =
-            (struct kj_column_fit){.power_w = fit->idle_w + extra_w(&ledger, fit->draw_count, i),
-                                   .energy_j = energies_j[i],
-                                   .resolved = is_resolved(&ledger, i)};
+        fit->columns[i] = finish_column(&ledger, i, energies_j[i], fit);
     free(energies_j);
     free(ledger.left_j);
     free(ledger.steps);

@@ -8,7 +8,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define LEAST_OF_IDLE 0.9 /* idle power wanders, but nothing draws much less */
 enum { DRAWS = 600 };
@@ -19,37 +18,6 @@ static void reserve(const struct kj_fit_problem *problem, struct kj_fit *fit)
     fit->covariates = KJ_NEW(struct kj_covariate_fit, problem->covariate_count);
     fit->draw_count = DRAWS;
     fit->draws = KJ_NEW(double, DRAWS * problem->column_count);
-}
-
-/* Gives a rival its share of the estimates, and of the draws from `*next` on. */
-static void mix_in(const struct kj_model *model, const struct kj_explanation *rival, double share,
-                   const double *foreign_w, const struct kj_column_fit *best, size_t *next,
-                   struct kj_fit *fit)
-{
-    size_t columns = model->problem->column_count, draws = 2 * (size_t)(share * DRAWS / 2);
-    struct kj_fit own = {0};
-    struct kj_survey survey;
-    reserve(model->problem, &own);
-    kj_survey_make(model, rival, &survey);
-    kj_apportion(model, rival, &survey, foreign_w, &own);
-    memcpy(fit->draws + *next * columns, own.draws, draws * columns * sizeof *own.draws);
-    *next += draws;
-    for (size_t i = 0; i < columns; i++) {
-        fit->columns[i].energy_j += share * (own.columns[i].energy_j - best[i].energy_j);
-        fit->columns[i].power_w += share * (own.columns[i].power_w - best[i].power_w);
-    }
-    kj_survey_free(&survey);
-    kj_fit_free(&own);
-}
-
-static void mix_rivals(const struct kj_model *model, const struct kj_rivals *rivals,
-                       const double *foreign_w, struct kj_fit *fit)
-{
-    struct kj_column_fit *best = KJ_NEW(struct kj_column_fit, model->problem->column_count);
-    memcpy(best, fit->columns, model->problem->column_count * sizeof *best);
-    for (size_t i = 1, next = 0; i < rivals->count; i++)
-        mix_in(model, &rivals->all[i], kj_rival_share(rivals, i), foreign_w, best, &next, fit);
-    free(best);
 }
 
 /* The least that a column can have used. One that the sensor shows directly needs no such help. */
@@ -113,16 +81,16 @@ static void describe_readings(const struct kj_model *model, const struct kj_expl
     fit->residual_w = sqrt(squares / trust);
 }
 
-void kj_conclude(const struct kj_model *model, const struct kj_rivals *rivals, struct kj_fit *fit)
+void kj_conclude(const struct kj_model *model, const struct kj_explanation *best,
+                 const struct kj_alternatives *alternatives, struct kj_fit *fit)
 {
-    const struct kj_explanation *best = &rivals->all[0];
+
     struct kj_survey survey;
     reserve(model->problem, fit);
     kj_survey_make(model, best, &survey);
     describe_readings(model, best, &survey, fit);
     double *foreign_w = kj_find_unexplained(model, best, &survey, fit);
-    kj_apportion(model, best, &survey, foreign_w, fit);
-    mix_rivals(model, rivals, foreign_w, fit);
+    kj_apportion(model, best, &survey, alternatives, foreign_w, fit);
     kj_find_shared(model, best, &survey.equations, fit);
     balance(model, fit);
     free(foreign_w);

@@ -1,6 +1,7 @@
-/* Makes the result from the explanations that are left. */
+/* Makes the result from the best explanation and its alternatives. */
 #pragma once
 
-#include "analysis/fit/rivals.h"
+#include "analysis/fit/alternatives.h"
 
-void kj_conclude(const struct kj_model *model, const struct kj_rivals *rivals, struct kj_fit *fit);
+void kj_conclude(const struct kj_model *model, const struct kj_explanation *best,
+                 const struct kj_alternatives *alternatives, struct kj_fit *fit);

@@ -6,26 +6,27 @@
 
 /* How much of each cell of a cycle a snapshot sees, with its centre of weight at the cycle's start.
  * Both lengths are in cells. */
-static void weigh_cells(double width, double smoothing, double *weights)
+static void weigh_cells(double width, double smoothing, double share, double *weights)
 {
-    double from = smoothing - width / 2, to = smoothing + width / 2;
+    double from = share * smoothing - width / 2, to = from + width;
     double keep = smoothing / (smoothing + 1), carried = 0;
     for (int cell = 2 * KJ_WARP_CELLS; cell-- > -4 * KJ_WARP_CELLS;) {
         double seen = kj_clamp(to, cell, cell + 1) - kj_clamp(from, cell, cell + 1);
         carried = keep * carried + (1 - keep) * seen;
-        weights[(cell + 4 * KJ_WARP_CELLS) % KJ_WARP_CELLS] += carried;
+        weights[(cell + 4 * KJ_WARP_CELLS) % KJ_WARP_CELLS] += share * carried + (1 - share) * seen;
         if (cell < from && carried < 1e-9)
             break;
     }
 }
 
 void kj_warp_init(struct kj_warp *warp, const struct kj_converter *converter, double snapshot_s,
-                  double smoothing_s)
+                  double smoothing_s, double smoothed_share)
 {
     warp->converter = *converter;
     warp->steps_per_s = 1 / converter->step_s;
     double cell_s = 1 / (converter->hz * KJ_WARP_CELLS), weights[KJ_WARP_CELLS] = {0}, total = 0;
-    weigh_cells(fmax(snapshot_s / cell_s, 1), fmax(smoothing_s / cell_s, 0), weights);
+    weigh_cells(fmax(snapshot_s / cell_s, 1), fmax(smoothing_s / cell_s, 0), smoothed_share,
+                weights);
     for (size_t i = 0; i < KJ_WARP_CELLS; i++)
         total += weights[i];
     double mean_s = 0;

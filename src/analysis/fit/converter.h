@@ -23,9 +23,10 @@ struct kj_warp {
     double shift_s[KJ_WARP_CELLS + 1];
 };
 
-/* `smoothing_s` is the lag of the supply, which lets a snapshot see a little into the past. */
+/* The supply passes a share of each step in power through a short lag, which lets a snapshot see a
+ * little into the past. */
 void kj_warp_init(struct kj_warp *warp, const struct kj_converter *converter, double snapshot_s,
-                  double smoothing_s);
+                  double smoothing_s, double smoothed_share);
 
 /* Also gives how fast the warped time runs there. */
 static inline double kj_warp_time(const struct kj_warp *warp, double time_s, double *pace)

@@ -35,24 +35,18 @@ static bool readings_meet_launches(const struct kj_fit_problem *problem)
 }
 
 static void conclude_whole(const struct kj_fit_problem *problem, const struct kj_model *excerpt,
-                           const struct kj_rivals *found, struct kj_fit *fit)
+                           const struct kj_explanation *found,
+                           const struct kj_alternatives *alternatives, struct kj_fit *fit)
 {
     struct kj_model whole;
-    struct kj_rivals rivals = {0};
     kj_model_init(&whole, problem,
                   (size_t)kj_clamp((double)problem->reading_count / 2, SEARCH_SLOTS, MOST_SLOTS));
     kj_model_time_readings(&whole, excerpt->on_clock);
     report(problem, 0.3);
-    /* More readings settle what the excerpt left open, so then the best goes on alone. */
-    size_t count = whole.count > 2 * excerpt->count ? 1 : found->count;
-    for (size_t i = 0; i < count; i++) {
-        struct kj_explanation extended = kj_extend_explanation(excerpt, &found->all[i], &whole);
-        extended.cost = found->all[i].cost;
-        kj_rivals_add(&rivals, &extended);
-    }
+    struct kj_explanation best = kj_extend_explanation(excerpt, found, &whole);
     report(problem, 0.8);
-    kj_conclude(&whole, &rivals, fit);
-    kj_rivals_free(&rivals);
+    kj_conclude(&whole, &best, alternatives, fit);
+    kj_explanation_free(&best);
     kj_model_free(&whole);
 }
 
@@ -73,11 +67,14 @@ bool kj_fit_power(const struct kj_fit_problem *problem, struct kj_fit *fit, stru
     kj_search_response(&model, &rivals);
     report(problem, whole ? 0.3 : 0.1);
     kj_lock_converter(&model, &rivals);
+    report(problem, whole ? 0.7 : 0.15);
+    struct kj_alternatives alternatives = kj_alternatives_of(&model, &rivals);
     report(problem, whole ? 0.9 : 0.2);
     if (whole)
-        kj_conclude(&model, &rivals, fit);
+        kj_conclude(&model, &rivals.all[0], &alternatives, fit);
     else
-        conclude_whole(problem, &model, &rivals, fit);
+        conclude_whole(problem, &model, &rivals.all[0], &alternatives, fit);
+    kj_alternatives_free(&alternatives);
     kj_rivals_free(&rivals);
     kj_model_free(&model);
     report(problem, 1);

@@ -14,6 +14,9 @@
 #define LOWEST_HZ 200.0
 #define HIGHEST_HZ 4500.0
 #define LONGEST_RESPONSE_S 0.08 /* behind a slower one, too little of the snapshots is left */
+/* How a board's supply smooths the power, as measured with kernels in random order. */
+#define SMOOTHING_S 55e-6
+#define SMOOTHED_SHARE 0.37
 /* The strength that a line needs where a converter is expected, and where none is known of. */
 #define EXPECTED_STRENGTH 2.5
 #define UNEXPECTED_STRENGTH 12.0
@@ -99,10 +102,11 @@ static void open_snapshot(const struct kj_model *model, double hz,
     double snapshot_s = given_s > 0 ? fmin(given_s, 0.9 / hz) : 0.2 / hz;
     struct kj_belief *priors = explanation->shape_priors;
     priors[KJ_SNAPSHOT] =
-        (struct kj_belief){snapshot_s, (given_s > 0 ? 0.2 : 1) * snapshot_s, 0.02 / hz, 1 / hz};
-    priors[KJ_SMOOTHING] = (struct kj_belief){0.3 * snapshot_s, 0.15 * snapshot_s, 0, 0.3 / hz};
-    shape[KJ_SNAPSHOT] = priors[KJ_SNAPSHOT].mean;
-    shape[KJ_SMOOTHING] = priors[KJ_SMOOTHING].mean;
+        (struct kj_belief){snapshot_s, (given_s > 0 ? 0.04 : 1) * snapshot_s, 0.02 / hz, 1 / hz};
+    priors[KJ_SMOOTHING] = (struct kj_belief){SMOOTHING_S, 0.2 * SMOOTHING_S, 0, 0.3 / hz};
+    priors[KJ_SMOOTHED] = (struct kj_belief){SMOOTHED_SHARE, 0.2 * SMOOTHED_SHARE, 0, 1};
+    for (enum kj_shape part = KJ_SNAPSHOT; part <= KJ_SMOOTHED; part++)
+        shape[part] = kj_clamp(priors[part].mean, priors[part].low, priors[part].high);
     if (shape[KJ_WINDOW] < 0.4 * shape[KJ_LAG]) { /* such a window only mimicked the snapshots */
         shape[KJ_DELAY] += shape[KJ_WINDOW] / 2;
         shape[KJ_WINDOW] = priors[KJ_WINDOW].sd = 0;

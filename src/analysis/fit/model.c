@@ -186,3 +186,12 @@ void kj_explanation_free(struct kj_explanation *explanation)
     free(explanation->watts);
     free(explanation->converter.phases);
 }
+
+double kj_extra_w(const struct kj_model *model, const double *watts, size_t column)
+{
+    size_t slot = model->slot_of_column[column];
+    if (slot >= model->shaped_count)
+        return watts[slot];
+    const double *ends = watts + kj_end_index(model, slot, 0);
+    return watts[slot] + (ends[0] + ends[1]) * model->lengths[column].end_share;
+}

@@ -46,6 +46,7 @@ enum kj_shape {
     KJ_ADDITIVITY,
     KJ_SNAPSHOT,
     KJ_SMOOTHING,
+    KJ_SMOOTHED,
     KJ_SHAPE_COUNT
 };
 
@@ -101,6 +102,9 @@ static inline size_t kj_idle_index(const struct kj_model *model)
 {
     return kj_end_index(model, model->shaped_count, 0);
 }
+
+/* The power above idle that some watts give a column while it runs alone. */
+double kj_extra_w(const struct kj_model *model, const double *watts, size_t column);
 
 static inline size_t kj_track_index(const struct kj_model *model, size_t track)
 {

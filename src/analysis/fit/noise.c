@@ -9,6 +9,7 @@
 #include <math.h>
 
 #define OUTLIER_Z2 12.0
+#define USUAL_DRIFT 0.02
 enum { FAST, IDLE, GAIN };
 enum { CHUNK = 512, MOST_CHUNKS = 6 };
 
@@ -50,8 +51,11 @@ static double white_w2(const struct filter *filter, size_t reading)
 /* A stamp that is a little late is only that; one that is very late has a late value too. */
 static double late_w2(const struct filter *filter, size_t reading)
 {
-    double lateness = filter->model->late_s[reading] / filter->model->period_s;
-    return filter->part[KJ_LATENESS] * kj_square(lateness * lateness);
+    const struct kj_model *model = filter->model;
+    double late_s = model->late_s[reading];
+    if (reading && model->readings[reading].span_s > 0) /* a step has two stamps */
+        late_s = fmax(late_s, model->late_s[reading - 1]);
+    return filter->part[KJ_LATENESS] * kj_square(kj_square(late_s / model->period_s));
 }
 
 /* Moves the states on to a reading; an infinite step starts them afresh. */
@@ -102,7 +106,8 @@ static double observe(struct filter *filter, size_t reading, struct kj_whitening
     }
     out->weight = precision;
     out->error_w2 += white;
-    out->trust = 1 - late / variance;
+    /* What a late step of a counter gains, the next one lacks. */
+    out->trust = filter->model->readings[reading].span_s > 0 ? 1 : 1 - late / variance;
     return variance;
 }
 
@@ -132,9 +137,10 @@ static double sampled_cost(const struct kj_model *model, const double *noise,
                            const struct kj_prediction *prediction)
 {
     struct filter filter = make_filter(model, noise, prediction);
+    /* A large drift of gain could stand in for powers that are all too low, so it needs proof. */
+    double cost = 4 * log1p(filter.part[KJ_GAIN_DRIFT] / kj_square(USUAL_DRIFT * model->peak_w));
     if (model->count <= (size_t)CHUNK * MOST_CHUNKS)
-        return run(&filter, 0, model->count, NULL);
-    double cost = 0;
+        return cost + run(&filter, 0, model->count, NULL);
     for (size_t i = 0; i < MOST_CHUNKS; i++)
         cost += run(&filter, (model->count - CHUNK) / (MOST_CHUNKS - 1) * i, CHUNK, NULL);
     return cost;

@@ -44,10 +44,10 @@ static double step_for(const struct kj_model *model, const struct kj_explanation
                        enum kj_shape part)
 {
     const double *shape = explanation->shape;
-    if (part == KJ_ADDITIVITY)
+    if (part == KJ_ADDITIVITY || part == KJ_SMOOTHED)
         return 0.01;
     if (explanation->converter.hz > 0 && part != KJ_LAG)
-        return 0.01 / explanation->converter.hz;
+        return 0.004 / explanation->converter.hz;
     return 0.002 * (shape[KJ_LAG] + shape[KJ_WINDOW] + model->period_s);
 }
 

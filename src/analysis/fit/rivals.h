@@ -1,16 +1,21 @@
-/* Explanations that compete for the same readings. The result mixes those that come close. */
+/* Explanations that compete for the same readings. */
 #pragma once
 
 #include "analysis/fit/model.h"
 
-enum { KJ_MOST_RIVALS = 3 };
+enum { KJ_MOST_RIVALS = 4 };
 
 struct kj_rivals {
     struct kj_explanation all[KJ_MOST_RIVALS + 1]; /* best first */
     size_t count;
 };
 
-/* Takes the explanation over, and drops those that have no chance. */
+/* Takes the explanation over, and drops the worst if they become too many. */
 void kj_rivals_add(struct kj_rivals *rivals, const struct kj_explanation *explanation);
-double kj_rival_share(const struct kj_rivals *rivals, size_t rival);
 void kj_rivals_free(struct kj_rivals *rivals);
+
+/* No explanation is exactly right, and what it lacks repeats from reading to reading. So in
+ * weighing one against another, this many readings count as one. */
+double kj_temper(const struct kj_model *model);
+/* Of an explanation that costs so much more than the best. */
+double kj_odds(const struct kj_model *model, double loss);

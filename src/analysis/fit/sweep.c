@@ -53,8 +53,9 @@ static struct kj_sweep *start(const struct kj_model *model,
     const struct kj_converter *converter = &explanation->converter;
     sweep->warped = launches && converter->hz > 0;
     if (sweep->warped) {
-        kj_warp_init(&sweep->warp, converter, shape[KJ_SNAPSHOT], shape[KJ_SMOOTHING]);
-        kj_warp_init(&sweep->read_out, converter, READ_OUT_BLUR / converter->hz, 0);
+        kj_warp_init(&sweep->warp, converter, shape[KJ_SNAPSHOT], shape[KJ_SMOOTHING],
+                     shape[KJ_SMOOTHED]);
+        kj_warp_init(&sweep->read_out, converter, READ_OUT_BLUR / converter->hz, 0, 0);
     }
     return sweep;
 }
