@@ -1,3 +1,4 @@
+#include "analysis/cluster.h"
 #include "analysis/diagnosis/diagnosis.h"
 #include "analysis/efficiency.h"
 #include "analysis/host_load.h"
@@ -32,6 +33,7 @@ bool kj_analyse(struct kj_recording *recording, const struct kj_analysis_options
     result->diagnosis = kj_diagnose(result);
     kj_tally_regions(result);
     kj_count_work(result, options->flops, options->flops_count);
+    result->cluster = kj_sum_cluster(result);
     kj_check_sensors(result);
     return true;
 }
@@ -51,6 +53,7 @@ static void free_sensor(struct kj_sensor_row *sensor)
 void kj_result_free(struct kj_result *result)
 {
     kj_diagnosis_free(result->diagnosis);
+    kj_cluster_free(result->cluster);
     kj_regions_free(result->regions);
     for (size_t i = 0; i < result->sensor_count; i++)
         free_sensor(&result->sensors[i]);

@@ -79,19 +79,21 @@ static struct kj_time_range context_range(const struct kj_result *result, uint32
     return range;
 }
 
-static double idle_time_s(const struct kj_result *result, const uint32_t *column_of_kind)
+static double idle_time_s(const struct kj_result *result, struct kj_time_range window,
+                          const uint32_t *column_of_kind)
 {
-    double busy_s = 0, until_s = result->window.from_s;
+    double busy_s = 0, until_s = window.from_s;
     for (size_t i = 0; i < result->recording->launch_count; i++) {
         const struct kj_launch *launch = &result->recording->launches[i];
         double from_s = fmax(until_s, launch->start_s);
-        double to_s = fmin(result->window.to_s, launch->end_s);
+        double to_s = fmin(window.to_s, launch->end_s);
         if (column_of_kind[launch->kind] == KJ_NONE || to_s <= from_s)
             continue;
         busy_s += to_s - from_s - kj_ranges_overlap_s(&result->gaps, from_s, to_s);
         until_s = to_s;
     }
-    return fmax(0, result->duration_s - busy_s);
+    double gaps_s = kj_ranges_overlap_s(&result->gaps, window.from_s, window.to_s);
+    return fmax(0, window.to_s - window.from_s - gaps_s - busy_s);
 }
 
 static void fit_sensor(struct kj_result *result, uint32_t index, struct progress *progress)
@@ -101,7 +103,7 @@ static void fit_sensor(struct kj_result *result, uint32_t index, struct progress
     struct columns columns = list_columns(result, index);
     sensor->readings = kj_power_readings(&sensor->ledger, info, &sensor->reading_count);
     sensor->host_load = kj_host_load_for(result, index);
-    sensor->idle_s = idle_time_s(result, columns.of_kind);
+    sensor->idle_s = idle_time_s(result, sensor->window, columns.of_kind);
     struct kj_fit_problem problem = {
         .readings = sensor->readings,
         .reading_count = sensor->reading_count,
@@ -112,7 +114,7 @@ static void fit_sensor(struct kj_result *result, uint32_t index, struct progress
         .column_count = columns.count,
         .covariates = sensor->host_load ? sensor->host_load->covariates : NULL,
         .covariate_count = sensor->host_load ? sensor->host_load->count : 0,
-        .window = result->window,
+        .window = sensor->window,
         .gaps = result->gaps.items,
         .gap_count = result->gaps.count,
         .total_j = sensor->accounted_j,

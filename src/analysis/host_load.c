@@ -39,7 +39,8 @@ struct kj_host_load *kj_host_load_for(const struct kj_result *result, uint32_t s
     for (size_t i = 0; is_shared_with_host(result, sensor) && i < result->sensor_count; i++) {
         const struct kj_series *series = result->sensors[i].series;
         bool is_load = series->info.quantity == KJ_BUSY_TIME || series->info.quantity == KJ_LOAD;
-        if (!is_load || series->info.scope != KJ_SCOPE_CPU || series->reading_count < 2)
+        if (!is_load || series->info.node != result->uses[sensor].info->node ||
+            series->info.scope != KJ_SCOPE_CPU || series->reading_count < 2)
             continue;
         struct kj_host_load *load = KJ_NEW(struct kj_host_load, 1);
         *KJ_APPEND(load->covariates, load->count) = load_of(series);

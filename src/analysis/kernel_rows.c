@@ -14,6 +14,8 @@ struct kind_key {
 
 static bool same_device(const struct kj_device_info *a, const struct kj_device_info *b)
 {
+    if (a->node != b->node)
+        return false;
     if (kj_same_hardware(&a->hardware, &b->hardware))
         return a->partition == b->partition &&
                (a->partition || !a->integrated || a->compute_units == b->compute_units);

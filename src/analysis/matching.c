@@ -129,7 +129,8 @@ static void attach(struct kj_result *result, struct kj_device_row *device, senso
 {
     for (uint32_t i = 0; i < result->sensor_count; i++) {
         const struct kj_sensor_use *use = &result->uses[i];
-        if (!use->readable || !passes(result, device->info, i))
+        if (!use->readable || use->info->node != device->info->node ||
+            !passes(result, device->info, i))
             continue;
         uint32_t best = use->verdict == KJ_REPEATS ? (uint32_t)use->other : i;
         const struct kj_sensor_use *chosen = &result->uses[best];
@@ -223,12 +224,12 @@ static void mark_unused(struct kj_result *result)
 }
 
 /* Kernels that are measured on the whole system can add up only to the whole system. */
-static void count_system_if_used(struct kj_result *result)
+static void count_system_if_used(struct kj_result *result, uint32_t node)
 {
     uint32_t system = KJ_NONE;
     for (size_t i = 0; i < result->device_count; i++) {
         const struct kj_device_row *device = &result->devices[i];
-        for (size_t j = 0; j < device->sensor_count; j++) {
+        for (size_t j = 0; device->info->node == node && j < device->sensor_count; j++) {
             if (info_of(result, device->sensors[j])->scope == KJ_SCOPE_SYSTEM) {
                 system = device->sensors[j];
                 result->uses[system].verdict = KJ_COUNTED;
@@ -237,28 +238,43 @@ static void count_system_if_used(struct kj_result *result)
     }
     for (uint32_t i = 0; system != KJ_NONE && i < result->sensor_count; i++) {
         struct kj_sensor_use *use = &result->uses[i];
-        if (use->verdict == KJ_COUNTED && use->info->scope != KJ_SCOPE_SYSTEM) {
+        if (use->verdict == KJ_COUNTED && use->info->node == node &&
+            use->info->scope != KJ_SCOPE_SYSTEM) {
             use->verdict = KJ_INSIDE;
             use->other = system;
         }
     }
 }
 
+static void choose_on_each_node(struct kj_result *result)
+{
+    for (uint32_t first = 0, end = 0; first < result->sensor_count; first = end) {
+        uint32_t node = info_of(result, first)->node;
+        while (end < result->sensor_count && info_of(result, end)->node == node)
+            end++;
+        kj_choose_counted(result->uses + first, end - first);
+        for (uint32_t i = first; i < end; i++)
+            result->uses[i].other += first;
+        count_system_if_used(result, node);
+    }
+}
+
 void kj_match_sensors(struct kj_result *result)
 {
-    kj_choose_counted(result->uses, result->sensor_count);
+    choose_on_each_node(result);
     for (size_t i = 0; i < result->device_count; i++)
         if (result->devices[i].used)
             match_device(result, &result->devices[i]);
     mark_unused(result);
-    kj_choose_counted(result->uses, result->sensor_count);
-    count_system_if_used(result);
+    choose_on_each_node(result);
 }
 
 bool kj_describes_device(const struct kj_result *result, const struct kj_sensor_info *series,
                          uint32_t index)
 {
     const struct kj_device_row *device = &result->devices[index];
+    if (series->node != device->info->node)
+        return false;
     if (is_identified(&series->hardware)) {
         for (size_t i = 0; i < device->sensor_count; i++)
             if (kj_same_hardware(&series->hardware, &info_of(result, device->sensors[i])->hardware))

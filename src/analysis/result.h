@@ -5,6 +5,8 @@
 #include "analysis/counting.h"
 #include "analysis/ledger.h"
 
+#include <math.h>
+
 /* With its 95 % interval. */
 struct kj_energy {
     double joules, low_j, high_j;
@@ -68,6 +70,7 @@ struct kj_sensor_row {
     struct kj_ledger ledger; /* empty unless it measures energy */
     char *problem;           /* NULL, or why it gives no energy */
     struct kj_response response;
+    struct kj_time_range window; /* the result's, or the part of it for which its ranks ran */
     double late_s;               /* by how much its readings trail the power */
     struct kj_ranges unknown;    /* the parts of the window that it missed */
     double energy_j, duration_s; /* over the rest of the window */
@@ -103,10 +106,11 @@ struct kj_result {
     size_t size_count;
     struct kj_group_row *groups;
     size_t group_count;
-    uint32_t *ranking;      /* the kernels, by energy and then by time */
-    uint32_t *size_of_kind; /* per kind of the recording; KJ_NONE if none is in the selection */
-    uint32_t *device_of;    /* per device of the recording, its row */
-    struct kj_work work;    /* declared within duration_s */
+    uint32_t *ranking;          /* the kernels, by energy and then by time */
+    uint32_t *size_of_kind;     /* per kind of the recording; KJ_NONE if none is in the selection */
+    uint32_t *device_of;        /* per device of the recording, its row */
+    struct kj_work work;        /* declared within duration_s */
+    struct kj_cluster *cluster; /* NULL unless recordings were merged */
     struct kj_regions *regions;
     struct kj_replays *replays;
     struct kj_diagnosis *diagnosis;
@@ -148,6 +152,9 @@ struct kj_energy kj_energy_of(const struct kj_result *result, const struct kj_po
 /* Sums the kernels' tallies, with the interval of the sum. */
 struct kj_tally kj_tally_of(const struct kj_result *result, const uint32_t *kernels, size_t count);
 
+/* For sorting: by energy, and then by time. */
+int kj_heavier_first(const struct kj_tally *a, const struct kj_tally *b);
+
 /* Whether a series, such as a clock or a temperature, is about the device. */
 bool kj_describes_device(const struct kj_result *result, const struct kj_sensor_info *series,
                          uint32_t device);
@@ -155,4 +162,11 @@ bool kj_describes_device(const struct kj_result *result, const struct kj_sensor_
 static inline bool kj_is_selected(const struct kj_result *result, const struct kj_launch *launch)
 {
     return launch->end_s >= result->selection.from_s && launch->start_s < result->selection.to_s;
+}
+
+static inline double kj_selected_time_s(const struct kj_result *result,
+                                        const struct kj_launch *launch)
+{
+    return fmin(launch->end_s, result->selection.to_s) -
+           fmax(launch->start_s, result->selection.from_s);
 }

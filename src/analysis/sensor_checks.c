@@ -158,12 +158,14 @@ static void check_fit(struct kj_result *result, size_t index)
 }
 
 /* A process holds its device for a moment after it has said goodbye. */
-static size_t own_processes_at(const struct kj_recording *recording, double time_s)
+static size_t own_processes_at(const struct kj_recording *recording, uint32_t node, double time_s)
 {
     const double linger_s = 3;
     size_t count = 0;
     for (size_t i = 0; i < recording->process_count; i++) {
         const struct kj_process *process = &recording->processes[i];
+        if (recording->rank_count && recording->ranks[process->rank].node != node)
+            continue;
         count += strcmp(process->source, "library") != 0 && process->start_s <= time_s + 1 &&
                  !(time_s > process->end_s + linger_s);
     }
@@ -177,7 +179,7 @@ static void check_neighbours(struct kj_result *result, const struct kj_series *s
         struct kj_reading reading = series->readings[i];
         size_t own = reading.time_s < result->recording->start_s
                          ? 0
-                         : own_processes_at(result->recording, reading.time_s);
+                         : own_processes_at(result->recording, series->info.node, reading.time_s);
         if (reading.value > (double)own && reading.time_s <= result->window.to_s) {
             kj_warn(result,
                     "Another process was on %s at %.1f s, and whatever it drew is in these "

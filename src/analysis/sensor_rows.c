@@ -42,9 +42,13 @@ static double lateness_s(const struct kj_sensor_row *sensor, struct kj_time_rang
 static double energy_over(const struct kj_sensor_row *sensor, const struct kj_ranges *ranges)
 {
     double energy_j = 0;
-    for (size_t i = 0; i < ranges->count; i++)
-        energy_j += kj_ledger_energy(&sensor->ledger, ranges->items[i].from_s + sensor->late_s,
-                                     ranges->items[i].to_s + sensor->late_s);
+    for (size_t i = 0; i < ranges->count; i++) {
+        double from_s = fmax(sensor->window.from_s, ranges->items[i].from_s);
+        double to_s = fmin(sensor->window.to_s, ranges->items[i].to_s);
+        if (from_s < to_s)
+            energy_j +=
+                kj_ledger_energy(&sensor->ledger, from_s + sensor->late_s, to_s + sensor->late_s);
+    }
     return energy_j;
 }
 
@@ -86,7 +90,9 @@ static char *find_problem(const struct kj_result *result, uint32_t index)
 static void sum_sensor(struct kj_result *result, uint32_t index)
 {
     struct kj_sensor_row *sensor = &result->sensors[index];
-    struct kj_time_range window = result->window;
+    struct kj_time_range window = sensor->window =
+        (struct kj_time_range){fmax(result->window.from_s, sensor->series->from_s),
+                               fmin(result->window.to_s, sensor->series->to_s)};
     double late_s = sensor->late_s = lateness_s(sensor, window);
     struct kj_ranges missed = {0};
     kj_ledger_add_unknown(&sensor->ledger,

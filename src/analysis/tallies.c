@@ -95,8 +95,7 @@ void kj_count_launches(struct kj_result *result)
             continue;
         struct kj_tally *tally = &result->sizes[result->size_of_kind[launch->kind]].tally;
         tally->launches++;
-        tally->time_s += fmin(launch->end_s, result->selection.to_s) -
-                         fmax(launch->start_s, result->selection.from_s);
+        tally->time_s += kj_selected_time_s(result, launch);
         double from_s = fmax(launch->start_s, result->window.from_s);
         double to_s = fmin(launch->end_s, result->window.to_s);
         if (from_s < to_s)
@@ -137,31 +136,29 @@ void kj_tally_energy(struct kj_result *result)
     }
 }
 
-struct rank {
-    double energy_j, time_s;
-    uint32_t kernel;
-};
+int kj_heavier_first(const struct kj_tally *a, const struct kj_tally *b)
+{
+    double a_j = fmax(-1, a->energy.joules), b_j = fmax(-1, b->energy.joules);
+    if (a_j != b_j)
+        return a_j > b_j ? -1 : 1;
+    return (a->time_s < b->time_s) - (a->time_s > b->time_s);
+}
 
 static int heaviest_first(const void *first, const void *second)
 {
-    const struct rank *a = first, *b = second;
-    if (a->energy_j != b->energy_j)
-        return a->energy_j > b->energy_j ? -1 : 1;
-    if (a->time_s != b->time_s)
-        return a->time_s > b->time_s ? -1 : 1;
-    return a->kernel < b->kernel ? -1 : 1;
+    const struct kj_kernel_row *const *a = first, *const *b = second;
+    int order = kj_heavier_first(&(*a)->tally, &(*b)->tally);
+    return order ? order : (*a > *b) - (*a < *b);
 }
 
 void kj_rank_kernels(struct kj_result *result)
 {
-    struct rank *ranks = KJ_NEW(struct rank, result->kernel_count);
-    for (uint32_t i = 0; i < result->kernel_count; i++) {
-        const struct kj_tally *tally = &result->kernels[i].tally;
-        ranks[i] = (struct rank){fmax(-1, tally->energy.joules), tally->time_s, i};
-    }
-    qsort(ranks, result->kernel_count, sizeof *ranks, heaviest_first);
+    const struct kj_kernel_row **rows = KJ_NEW(const struct kj_kernel_row *, result->kernel_count);
+    for (size_t i = 0; i < result->kernel_count; i++)
+        rows[i] = &result->kernels[i];
+    qsort(rows, result->kernel_count, sizeof *rows, heaviest_first);
     result->ranking = KJ_NEW(uint32_t, result->kernel_count);
     for (size_t i = 0; i < result->kernel_count; i++)
-        result->ranking[i] = ranks[i].kernel;
-    free(ranks);
+        result->ranking[i] = (uint32_t)(rows[i] - result->kernels);
+    free(rows);
 }

@@ -3,7 +3,7 @@
 #include "analysis/log_alignment.h"
 #include "import/numbers.h"
 #include "os/memory.h"
-#include "record/load.h"
+#include "record/merge.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -61,7 +61,7 @@ static bool load_logs(const struct kj_inputs *inputs, struct kj_log_source *logs
         log->series_count = recording->series_count - log->first_series;
         log->on_wall_clock = kj_import_is_on_wall_clock(recording, log->name);
     }
-    return (inputs->recording || kj_import_require_power(recording, error)) &&
+    return (inputs->recordings.count || kj_import_require_power(recording, error)) &&
            kj_align_logs(recording, logs, inputs->power.count, rest_on_wall_clock, error);
 }
 
@@ -79,7 +79,8 @@ bool kj_load_inputs(const struct kj_inputs *inputs, struct kj_recording *recordi
                     struct kj_error *error)
 {
     if (!check_options(inputs, error) ||
-        (inputs->recording && !kj_recording_load(recording, inputs->recording, error)))
+        (!kj_recording_load_all(recording, inputs->recordings.items, inputs->recordings.count,
+                                error)))
         return false;
     for (size_t i = 0; i < inputs->kernels.count; i++)
         if (!kj_import_kernels(inputs->kernels.items[i], &inputs->import, recording, error))

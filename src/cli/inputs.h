@@ -5,8 +5,7 @@
 #include "import/import.h"
 
 struct kj_inputs {
-    const char *recording; /* may be NULL */
-    struct kj_texts power, kernels, offsets;
+    struct kj_texts recordings, power, kernels, offsets;
     struct kj_import_options import;
 };
 

@@ -1,12 +1,16 @@
 #include "cli/reporting.h"
 
 #include "analysis/efficiency.h"
+#include "cli/launcher.h"
 #include "cli/progress.h"
 #include "cli/responses.h"
 #include "os/memory.h"
 #include "record/load.h"
+#include "report/text.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define AT(field) offsetof(struct kj_reporting, field)
 
@@ -84,8 +88,24 @@ bool kj_analyse_as_asked(struct kj_recording *recording, const struct kj_reporti
     return done;
 }
 
+/* One rank knows nothing of the others that share its sensors, so its own table would mislead. */
+static void point_to_ranks(const char *path)
+{
+    char *pattern = kj_path_for_rank(path, "*"), *printable = kj_printable_text(pattern);
+    fprintf(stderr, "\nEach rank has its own recording. For the result: kerjoule report %s\n",
+            printable);
+    free(printable);
+    free(pattern);
+}
+
 void kj_report_on_run(const char *path, const struct kj_reporting *reporting)
 {
+    const char *rank = kj_find_launcher().rank;
+    if (rank) {
+        if (strcmp(rank, "0") == 0)
+            point_to_ranks(path);
+        return;
+    }
     struct kj_recording recording;
     struct kj_result result = {0};
     struct kj_error error;

@@ -3,6 +3,7 @@
 #include "cli/bench/clocks.h"
 #include "cli/collector.h"
 #include "cli/inject.h"
+#include "cli/launcher.h"
 #include "cli/sensor_options.h"
 #include "os/file.h"
 #include "os/memory.h"
@@ -25,6 +26,7 @@ struct kj_session {
     struct kj_session_options options;
     struct kj_sensors *sensors;
     struct kj_collector *collector;
+    char *path;
     FILE *file;
     int write_failure;
     pthread_mutex_t lock; /* for the writer and the mirror */
@@ -101,9 +103,14 @@ static void put_facts(struct kj_session *session)
     }
     kj_host_name(host, sizeof host);
     const struct kj_fact_record facts[] = {
-        {"command", command}, {"host", host}, {"kerjoule", KJ_VERSION}};
+        {"command", command}, {KJ_HOST_FACT, host}, {"kerjoule", KJ_VERSION}};
     for (size_t i = 0; i < KJ_COUNT(facts); i++)
         put(session, KJ_RECORD_FACT, &facts[i]);
+    struct kj_launcher launcher = kj_find_launcher();
+    if (launcher.rank)
+        put(session, KJ_RECORD_FACT, &(struct kj_fact_record){KJ_RANK_FACT, launcher.rank});
+    if (launcher.size)
+        put(session, KJ_RECORD_FACT, &(struct kj_fact_record){KJ_RANKS_FACT, launcher.size});
     free(command);
 }
 
@@ -132,6 +139,8 @@ struct kj_session *kj_session_open(const struct kj_session_options *options, str
 {
     struct kj_session *session = KJ_NEW(struct kj_session, 1);
     session->options = *options;
+    session->options.path = session->path =
+        kj_path_for_rank(options->path, kj_find_launcher().rank);
     pthread_mutex_init(&session->lock, NULL);
     if (prepare(session, error))
         return session;
@@ -183,6 +192,7 @@ void kj_session_close(struct kj_session *session)
         kj_complain("%s is cut short: %s. The program ran on unrecorded.", session->options.path,
                     strerror(session->write_failure));
     pthread_mutex_destroy(&session->lock);
+    free(session->path);
     free(session);
 }
 

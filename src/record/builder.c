@@ -157,9 +157,13 @@ static void add_process(struct kj_builder *builder, const struct kj_process_reco
 {
     struct kj_recording *recording = builder->recording;
     *slot(builder, KJ_RECORD_PROCESS, 0, 0) = (uint32_t)recording->process_count;
-    *KJ_APPEND(recording->processes, recording->process_count) = (struct kj_process){
-        process->pid, kj_copy_text(process->source), kj_copy_text(process->program),
-        seconds(builder, process->time_ns), NAN};
+    *KJ_APPEND(recording->processes, recording->process_count) =
+        (struct kj_process){process->pid,
+                            kj_copy_text(process->source),
+                            kj_copy_text(process->program),
+                            seconds(builder, process->time_ns),
+                            NAN,
+                            0};
 }
 
 static void end_process(struct kj_builder *builder, const struct kj_end_record *end)
@@ -252,6 +256,7 @@ static void set_run(struct kj_builder *builder, const struct kj_run_record *run)
     recording->start_s = seconds(builder, run->start_ns);
     recording->end_s = seconds_if_stated(builder, run->end_ns);
     recording->wall_s = (double)run->wall_ns / 1e9 - recording->start_s;
+    recording->host_s = (double)builder->origin_ns / 1e9;
     recording->exit_status = run->exit_status;
     recording->signal = run->signal;
 }

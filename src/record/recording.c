@@ -8,7 +8,7 @@
 
 void kj_recording_init(struct kj_recording *recording)
 {
-    *recording = (struct kj_recording){.wall_s = NAN, .start_s = NAN, .end_s = NAN};
+    *recording = (struct kj_recording){.host_s = NAN, .wall_s = NAN, .start_s = NAN, .end_s = NAN};
 }
 
 void kj_recording_free(struct kj_recording *recording)
@@ -35,11 +35,13 @@ void kj_recording_free(struct kj_recording *recording)
         free(recording->losses[i].cause);
     for (size_t i = 0; i < recording->note_count; i++)
         free(recording->notes[i]);
-    void *arrays[] = {recording->series,    recording->gaps,     recording->clocks,
-                      recording->processes, recording->devices,  recording->kinds,
-                      recording->lanes,     recording->launches, recording->region_names,
-                      recording->regions,   recording->bursts,   recording->facts,
-                      recording->notes,     recording->losses};
+    for (size_t i = 0; i < recording->node_count; i++)
+        free(recording->nodes[i]);
+    void *arrays[] = {
+        recording->ranks,  recording->nodes,     recording->series,       recording->gaps,
+        recording->clocks, recording->processes, recording->devices,      recording->kinds,
+        recording->lanes,  recording->launches,  recording->region_names, recording->regions,
+        recording->bursts, recording->facts,     recording->notes,        recording->losses};
     for (size_t i = 0; i < KJ_COUNT(arrays); i++)
         free(arrays[i]);
     kj_recording_init(recording);
@@ -51,6 +53,7 @@ struct kj_series *kj_recording_add_series(struct kj_recording *recording,
     struct kj_series *series = KJ_APPEND(recording->series, recording->series_count);
     series->info = *info;
     series->clock = KJ_NONE;
+    series->from_s = series->to_s = NAN;
     return series;
 }
 
@@ -86,10 +89,12 @@ static bool is_on_host_clock(const struct kj_recording *recording, uint32_t kind
 
 void kj_recording_shift(struct kj_recording *recording, double by_s)
 {
+    recording->host_s -= by_s;
     recording->wall_s -= by_s;
     shift_pair(&recording->start_s, &recording->end_s, by_s);
     for (size_t i = 0; i < recording->series_count; i++) {
         struct kj_series *series = &recording->series[i];
+        shift_pair(&series->from_s, &series->to_s, by_s);
         for (size_t j = 0; series->clock == KJ_NONE && j < series->reading_count; j++)
             series->readings[j].time_s += by_s;
     }
@@ -102,6 +107,8 @@ void kj_recording_shift(struct kj_recording *recording, double by_s)
     }
     for (size_t i = 0; i < recording->process_count; i++)
         shift_pair(&recording->processes[i].start_s, &recording->processes[i].end_s, by_s);
+    for (size_t i = 0; i < recording->rank_count; i++)
+        shift_pair(&recording->ranks[i].start_s, &recording->ranks[i].end_s, by_s);
     for (size_t i = 0; i < recording->device_count; i++)
         recording->devices[i].opened_s += by_s;
     for (size_t i = 0; i < recording->launch_count; i++) {

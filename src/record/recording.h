@@ -20,6 +20,7 @@ struct kj_series {
     uint32_t clock; /* KJ_NONE once its stamps are on the host's clock */
     struct kj_reading *readings;
     size_t reading_count;
+    double from_s, to_s; /* in a merged recording, the life of the ranks that read it; else NAN */
 };
 
 struct kj_gap {
@@ -42,6 +43,7 @@ struct kj_process {
     uint32_t pid;
     char *source, *program;
     double start_s, end_s; /* end_s is NAN if it never said goodbye */
+    uint32_t rank;         /* in a merged recording, an index into its ranks */
 };
 
 /* A device as one process saw it; others may list the same hardware. */
@@ -92,7 +94,15 @@ struct kj_fact {
     char *key, *value;
 };
 
+/* One of the recordings that a merged one was made of. */
+struct kj_rank {
+    uint32_t number; /* KJ_NONE if no launcher gave it one */
+    uint32_t node;
+    double start_s, end_s;
+};
+
 struct kj_recording {
+    double host_s;         /* time 0 on the host's own clock */
     double wall_s;         /* time 0 as seconds since 1970 */
     double start_s, end_s; /* the program's life; both NAN for logs, end_s NAN if cut short */
     uint32_t exit_status, signal;
@@ -125,6 +135,10 @@ struct kj_recording {
     size_t fact_count;
     char **notes;
     size_t note_count;
+    struct kj_rank *ranks; /* none unless it was merged */
+    size_t rank_count;
+    char **nodes; /* their names; series are in the order of their nodes */
+    size_t node_count;
 };
 
 void kj_recording_init(struct kj_recording *recording);

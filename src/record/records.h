@@ -86,6 +86,7 @@ struct kj_sensor_info {
     double gain_error;              /* relative */
     uint32_t clock;                 /* the clock of its stamps; 0 is the host's */
     char problem[KJ_SENTENCE_SIZE]; /* why it cannot be read, and the fix */
+    uint32_t node;                  /* not stored: its machine, once recordings are merged */
 };
 
 struct kj_reading_record {
@@ -139,6 +140,7 @@ struct kj_device_info {
     uint32_t compute_units;
     uint32_t clock;    /* the clock of its launches; 0 is the host's */
     int64_t opened_ns; /* when the process got a context on it, which raises idle power */
+    uint32_t node;     /* not stored: its machine, once recordings are merged */
 };
 
 enum kj_activity { KJ_KERNEL, KJ_TRANSFER, KJ_ACTIVITIES };
@@ -200,6 +202,9 @@ struct kj_fact_record {
     const char *key, *value;
 };
 
+#define KJ_HOST_FACT "host"
+#define KJ_RANK_FACT "rank"
+#define KJ_RANKS_FACT "ranks"
 /* The key of a fact that says that the named sensor's accelerator did none of the work. */
 #define KJ_IDLE_FACT "idle %s"
 

@@ -1,5 +1,6 @@
 /* docs/reports.md lists the fields. */
 #include "analysis/efficiency.h"
+#include "report/cluster.h"
 #include "report/findings.h"
 #include "report/json_values.h"
 #include "report/regions.h"
@@ -156,6 +157,7 @@ void kj_write_json(FILE *out, const struct kj_result *result,
     kj_json_add_regions(kj_json_add_array(root, "regions"), result);
     kj_json_add_diagnosis(root, result, result->diagnosis);
     kj_json_add_replays(root, result);
+    kj_json_add_cluster(root, result);
     json_t *warnings = kj_json_add_array(root, "warnings");
     for (size_t i = 0; i < result->warning_count; i++)
         json_array_append_new(warnings, kj_json_text(result->warnings[i]));

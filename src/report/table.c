@@ -1,6 +1,7 @@
 #include "report/table.h"
 
 #include "os/memory.h"
+#include "report/cluster.h"
 #include "report/figures.h"
 #include "report/findings.h"
 #include "report/regions.h"
@@ -23,11 +24,14 @@ static void print_status(FILE *out, const struct kj_result *result, const struct
     fputc('\n', out);
 }
 
-static void print_sensors(FILE *out, const struct kj_result *result)
+static void print_sensors(FILE *out, const struct kj_result *result,
+                          const struct kj_report_options *options)
 {
     fprintf(out, "Total %s over %s%s\n",
             isnan(result->energy_j) ? "energy unknown" : kj_figure(result->energy_j, "J").text,
             kj_figure(result->duration_s, "s").text, result->partial ? " (partial)" : "");
+    if (kj_is_brief_cluster(result, options))
+        return;
     bool first = true;
     for (size_t i = 0; i < result->sensor_count; i++) {
         const struct kj_sensor_row *sensor = &result->sensors[i];
@@ -49,13 +53,18 @@ static void print_sensors(FILE *out, const struct kj_result *result)
 void kj_write_table(FILE *out, const struct kj_result *result,
                     const struct kj_report_options *options)
 {
-    kj_print_kernels(out, result, options);
-    kj_print_groups(out, result);
+    if (kj_is_brief_cluster(result, options)) {
+        kj_print_cluster_kernels(out, result);
+    } else {
+        kj_print_kernels(out, result, options);
+        kj_print_groups(out, result);
+    }
+    kj_print_ranks(out, result, options);
     kj_print_replays(out, result);
     kj_print_regions(out, result, options);
     kj_print_efficiency(out, result, options);
     kj_print_diagnosis(out, result, result->diagnosis);
-    print_sensors(out, result);
+    print_sensors(out, result, options);
     for (size_t i = 0; i < result->warning_count; i++) {
         if (!i)
             fputc('\n', out);

@@ -88,7 +88,7 @@ UNIT_TEST(another_process_on_the_card_is_flagged)
     add_steady(SENSOR(.name = "users", .quantity = KJ_PROCESSES, .hardware = {.uuid = "bb"}), 2, 1);
     DEVICE(.name = "card", .type = KJ_DEVICE_GPU, .hardware = {.uuid = "bb"});
     *KJ_APPEND(recording.processes, recording.process_count) =
-        (struct kj_process){1, kj_copy_text("CUDA"), kj_copy_text("app"), 0, 1};
+        (struct kj_process){1, kj_copy_text("CUDA"), kj_copy_text("app"), 0, 1, 0};
     analyse();
     assert_true(warned("Another process was on card"));
 

@@ -22,8 +22,8 @@ static bool is_among(const char *path, struct kj_texts paths)
 
 static bool is_input(const char *path, const struct kj_inputs *inputs)
 {
-    return (inputs->recording && kj_same_file(path, inputs->recording)) ||
-           is_among(path, inputs->power) || is_among(path, inputs->kernels);
+    return is_among(path, inputs->recordings) || is_among(path, inputs->power) ||
+           is_among(path, inputs->kernels);
 }
 
 static bool write_report(const char *path, const struct kj_result *result,
@@ -52,13 +52,10 @@ static int report(int argc, char **argv)
                                                             {kj_input_option_list, &inputs},
                                                             {0}},
                                  argc, argv);
-    if (argc - first > 1)
-        return kj_complain(
-            "report takes one recording; kerjoule compare sets several side by side");
-    if (first < argc)
-        inputs.recording = argv[first];
-    else if (!inputs.power.count && !inputs.kernels.count)
-        inputs.recording = KJ_DEFAULT_RECORDING;
+    inputs.recordings = (struct kj_texts){(const char **)argv + first, (size_t)(argc - first)};
+    const char *last_run = KJ_DEFAULT_RECORDING;
+    if (!inputs.recordings.count && !inputs.power.count && !inputs.kernels.count)
+        inputs.recordings = (struct kj_texts){&last_run, 1};
     if (output && is_input(output, &inputs))
         return kj_complain("%s is also an input; name another file with -o", output);
 
@@ -78,9 +75,10 @@ static int report(int argc, char **argv)
 const struct kj_command kj_report_command = {
     .name = "report",
     .summary = "Analyse a recording, saved logs, or both",
-    .usage = "[FILE] [OPTION...]",
+    .usage = "[FILE...] [OPTION...]",
     .examples = "  kerjoule report\n"
                 "  kerjoule report train.kj --skip 20 --format json -o train.json\n"
+                "  kerjoule report *.kj    (the ranks of one MPI job)\n"
                 "  kerjoule report --power power.csv --kernels kernels.csv\n",
     .run = report,
 };

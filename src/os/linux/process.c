@@ -4,9 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <grp.h>
 #include <libgen.h>
-#include <pwd.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -115,26 +113,6 @@ int kj_exit_like(struct kj_exit exit)
     signal((int)exit.signal, SIG_DFL);
     raise((int)exit.signal);
     return 128 + (int)exit.signal;
-}
-
-bool kj_become_invoking_user(struct kj_error *error)
-{
-    const char *uid_text = getenv("SUDO_UID"), *gid_text = getenv("SUDO_GID");
-    if (geteuid() != 0 || !uid_text || !gid_text)
-        return true;
-    uid_t uid = (uid_t)strtoul(uid_text, NULL, 10);
-    gid_t gid = (gid_t)strtoul(gid_text, NULL, 10);
-    const struct passwd *user = getpwuid(uid);
-    if (user) {
-        setenv("HOME", user->pw_dir, 1);
-        setenv("USER", user->pw_name, 1);
-        setenv("LOGNAME", user->pw_name, 1);
-    }
-    if ((user ? initgroups(user->pw_name, gid) : setgroups(0, NULL)) != 0 || setgid(gid) != 0 ||
-        setuid(uid) != 0)
-        return KJ_FAIL(error, "cannot become user %s, who called sudo: %s", uid_text,
-                       strerror(errno));
-    return true;
 }
 
 char *kj_installed_path(const char *relative)
