@@ -87,9 +87,9 @@ def measure(name: str, build: Path, folder: Path, env: dict[str, str], seconds: 
         subprocess.run([*run, "true"], env=env, stderr=subprocess.DEVNULL, check=True)
         waits.append(time.monotonic() - start)
     with subprocess.Popen(
-        [*run, "sleep", str(seconds + 4)], env=env, stderr=subprocess.DEVNULL
+        [*run, "sleep", str(seconds + 6)], env=env, stderr=subprocess.DEVNULL
     ) as process:
-        time.sleep(3.5)
+        time.sleep(5.5)  # the sampler finds its rates
         before = cpu_s(process.pid), recording.stat().st_size
         time.sleep(seconds)
         percent = 100 * (cpu_s(process.pid) - before[0]) / seconds
@@ -102,7 +102,7 @@ def measure(name: str, build: Path, folder: Path, env: dict[str, str], seconds: 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", nargs="?", type=Path, default=Path(__file__).parents[1] / "build")
-    parser.add_argument("--seconds", type=float, default=16)
+    parser.add_argument("--seconds", type=float, default=30)
     parser.add_argument("--here", action="store_true")
     options = parser.parse_args()
     build = options.build.resolve()

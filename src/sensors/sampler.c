@@ -10,12 +10,13 @@
 /* Millionths of one core that the threads may use together before sources are read less often. */
 #define BUDGET 8000
 #define LONGEST_SLEEP_NS (26 * KJ_TICK)
-enum { MOST_STRETCH = 64 };
+enum { MOST_STRETCH = 64, CHEAP_NS = 50000, CHEAP_GIVE_WAY_AT = 16 };
 
 struct job {
     const struct kj_source *source;
     struct worker *worker;
     int64_t due_ns;
+    int64_t cost_ns; /* of a read that nothing interrupts */
 };
 
 struct worker {
@@ -82,6 +83,15 @@ static void keep_to_budget(struct worker *worker, int64_t now_ns)
     worker->budget_cpu_ns = cpu_ns;
 }
 
+/* Reading a cheap source less often saves little, so it gives way last and least. */
+static int64_t stretch_of(const struct job *job)
+{
+    int64_t stretch = job->worker->stretch;
+    if (job->cost_ns >= CHEAP_NS)
+        return stretch;
+    return stretch >= CHEAP_GIVE_WAY_AT ? 2 : 1;
+}
+
 /* Readings lie on a grid of whole ticks, so that one waking serves many sources. Turns that were
  * missed are dropped, not made up in a bunch. */
 static int64_t next_turn(const struct job *job, int64_t now_ns)
@@ -91,7 +101,7 @@ static int64_t next_turn(const struct job *job, int64_t now_ns)
     if (!interval_ns)
         return now_ns;
     if (source->slowest_ns > interval_ns) {
-        interval_ns *= job->worker->stretch;
+        interval_ns *= stretch_of(job);
         interval_ns = interval_ns < source->slowest_ns ? interval_ns : source->slowest_ns;
     }
     if (!*source->thread && interval_ns > KJ_TICK)
@@ -99,6 +109,17 @@ static int64_t next_turn(const struct job *job, int64_t now_ns)
     int64_t earliest_ns = now_ns + interval_ns / 4;
     return earliest_ns + interval_ns -
            (earliest_ns - job->worker->sampler->origin_ns) % interval_ns;
+}
+
+static void run_job(struct job *job, bool fresh)
+{
+    int64_t before_ns = kj_now_ns();
+    job->source->read(job->worker->sampler->sensors, job->source->state, fresh);
+    int64_t after_ns = kj_now_ns(), took_ns = after_ns - before_ns;
+    /* The estimate falls at once but rises slowly, so that being preempted does not count. */
+    int64_t most_ns = job->cost_ns ? job->cost_ns + job->cost_ns / 2 + 1 : took_ns;
+    job->cost_ns = took_ns < most_ns ? took_ns : most_ns;
+    job->due_ns = next_turn(job, after_ns);
 }
 
 /* Returns when the next source is due. */
@@ -109,10 +130,8 @@ static int64_t read_sources(struct worker *worker, bool fresh)
     for (struct job *job = sampler->jobs; job < sampler->jobs + sampler->job_count; job++) {
         if (job->worker != worker)
             continue;
-        if (fresh || job->due_ns <= now_ns) {
-            job->source->read(sampler->sensors, job->source->state, fresh);
-            job->due_ns = next_turn(job, kj_now_ns());
-        }
+        if (fresh || job->due_ns <= now_ns)
+            run_job(job, fresh);
         wake_ns = job->due_ns < wake_ns ? job->due_ns : wake_ns;
     }
     keep_to_budget(worker, now_ns);

@@ -66,7 +66,8 @@ static bool add_polled(struct kj_sensors *sensors, struct kj_card *card)
 }
 
 /* A read costs milliseconds, and frequent ones delay the driver's own samples. Beside a better
- * sensor it only checks the total, for which one read a second among all cards is enough. */
+ * sensor it only checks the total, for which a read every second or two among all cards is enough.
+ */
 static bool add_counter(struct kj_sensors *sensors, struct kj_card *card, bool alone)
 {
     int64_t raw;
@@ -78,7 +79,7 @@ static bool add_counter(struct kj_sensors *sensors, struct kj_card *card, bool a
     counter->gain_error = card->board.gain_error;
     counter->period_s = 0.1;
     KJ_SET_TEXT(counter->response, "nvidia-counter");
-    struct kj_source rates = {.interval_ns = card->card_count * KJ_SECOND,
+    struct kj_source rates = {.interval_ns = (2 * card->card_count - 1) * KJ_SECOND,
                               .thread = "nvml counter"};
     if (!alone)
         KJ_SET_TEXT(counter->repeats, card->board.name);
