@@ -96,6 +96,16 @@ def test_a_page_for_a_program_that_did_nothing(machine):
     assert "unknown" in page_of(machine).texts
 
 
+def test_long_names_that_differ_in_the_middle_look_different(machine):
+    names = [
+        b"cudnn_generated_native_%s_wmma_knob_cga1x1x1_kernel0" % way
+        for way in (b"fprop", b"bprop")
+    ]
+    page = page_of(machine, *kernels(machine, [(names[0], 0, 1), (names[1], 1, 2)]))
+    assert "cudnn…fprop" in page.text
+    assert "cudnn…bprop" in page.text
+
+
 def test_a_million_launches_of_thousands_of_kinds_make_a_small_page(machine):
     chance = random.Random(1)
     names = [b"kernel_%d_" % i + b"x" * 20 for i in range(3000)]
@@ -147,7 +157,7 @@ def test_a_training_run_lays_out_in_chromium(machine, width, dark):
         "cut_labels": 0,
         "axes": 1,
         "power_width": pytest.approx(1, abs=0.1),
-        "bars": 3,
+        "bars": 3 if width > 640 else 0,
         "paper": "rgb(18, 21, 26)" if dark else "rgb(255, 255, 255)",
     }
 

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { OPEN_ROWS = 12, MOST_ROWS = 400, MOST_GROUPS = 20, MOST_MEMBERS = 4 };
+enum { OPEN_ROWS = 12, MOST_ROWS = 400, MOST_GROUPS = 20, MOST_MEMBERS = 3 };
 
 static void put_kernels(const struct kj_bars *table, const uint32_t *kernels, size_t count)
 {

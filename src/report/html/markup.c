@@ -1,3 +1,4 @@
+#include "os/memory.h"
 #include "report/html/page.h"
 #include "report/text.h"
 
@@ -17,13 +18,39 @@ void kj_html_text(FILE *out, const char *text, int columns)
     free(fitted);
 }
 
+/* Where a name first differs from that of a heavy kernel which would look the same once cut; 0 if
+ * there is none. */
+static size_t telling_part(const struct kj_result *result, const char *name, int columns)
+{
+    enum { COMPARED = 32 };
+    char *cut = kj_fitted_text(name, columns);
+    size_t at = 0;
+    for (size_t rank = 0; !at && rank < result->kernel_count && rank < COMPARED; rank++) {
+        const char *other = result->kernels[result->ranking[rank]].short_name;
+        char *other_cut = kj_fitted_text(other, columns);
+        if (strcmp(cut, other_cut) == 0 && strcmp(name, other) != 0)
+            while (name[at] && name[at] == other[at])
+                at++;
+        free(other_cut);
+    }
+    free(cut);
+    while (at && name[at - 1] != '_')
+        at--;
+    return at;
+}
+
 void kj_html_kernel(const struct kj_page *page, uint32_t kernel, int columns)
 {
     const struct kj_kernel_row *row = &page->result->kernels[kernel];
     fprintf(page->out, "<span class=\"name k%d\" title=\"", page->colours[kernel]);
     kj_html_text(page->out, row->name, 400);
     fputs("\">", page->out);
-    kj_html_text(page->out, row->short_name, columns);
+    const char *name = row->short_name;
+    size_t head = strcspn(name, "_"), rest = telling_part(page->result, name, columns);
+    char *label =
+        rest > head + 1 ? kj_format("%.*s…%s", (int)head, name, name + rest) : kj_copy_text(name);
+    kj_html_text(page->out, label, columns);
+    free(label);
     fputs("</span>", page->out);
 }
 

@@ -74,8 +74,8 @@ static struct stack *stack_kernels(const struct kj_timeline *timeline, uint32_t 
     const struct kj_result *result = timeline->page->result;
     const struct kj_recording *recording = result->recording;
     /* Where launches are too many to tell apart, wider stretches show their mix more calmly. */
-    bool dense = !timeline->is_close_up && recording->launch_count > KJ_BINS;
-    struct stack *stack = new_stack(timeline->range, dense ? KJ_BINS / 3 : KJ_BINS);
+    size_t crowd = timeline->is_close_up ? 0 : recording->launch_count / KJ_BINS;
+    struct stack *stack = new_stack(timeline->range, KJ_BINS / (crowd > 20 ? 9 : crowd ? 3 : 1));
     for (size_t i = 0; i < recording->launch_count; i++) {
         const struct kj_launch *launch = &recording->launches[i];
         if (!kj_is_selected(result, launch))
