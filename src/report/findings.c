@@ -164,55 +164,64 @@ static const struct {
     [KJ_CAUSE_POWER_CAP] =
         {"held by its power cap",
          {tell_clock, tell_power},
-         "At the cap, only work that takes less energy runs faster, so compare versions by joules.",
-         "For even timings, lock a clock that it can sustain (nvidia-smi -lgc MHZ).",
-         "For even timings, hold a clock that it can sustain."},
+         .next_step = "At the cap, only work that takes less energy runs faster, so compare "
+                      "versions by joules.",
+         .nvidia_step = "For even timings, lock a clock that it can sustain (nvidia-smi -lgc MHZ).",
+         .other_step = "For even timings, hold a clock that it can sustain."},
     [KJ_CAUSE_LOWERED_POWER_LIMIT] = {"held by a power cap that was set below its default",
                                       {tell_clock, tell_power, tell_default},
-                                      "Unless that is intended, put the default back.",
-                                      "nvidia-smi -pl WATTS sets it."},
+                                      .next_step = "Unless that is intended, put the default back.",
+                                      .nvidia_step = "nvidia-smi -pl WATTS sets it."},
     [KJ_CAUSE_CPU_BUDGET] = {"held back because the CPU took the power budget that they share",
                              {tell_clock, tell_power, tell_cpu},
-                             "Leave the CPU idle while kernels run: wait on events instead of "
-                             "spinning, pause other programs, or turn the CPU's turbo off."},
+                             .next_step =
+                                 "Leave the CPU idle while kernels run: wait on events instead of "
+                                 "spinning, pause other programs, or turn the CPU's turbo off."},
     [KJ_CAUSE_HEAT] = {"too hot to keep its clock",
                        {tell_clock, tell_heat},
-                       "Check the fans and the airflow, and let it cool between measurements."},
+                       .next_step =
+                           "Check the fans and the airflow, and let it cool between measurements."},
     [KJ_CAUSE_CURRENT] = {"held back by its power supply or a limit on current",
                           {tell_clock, tell_power},
-                          "Check the power supply and its cables, or on a laptop the charger."},
+                          .next_step =
+                              "Check the power supply and its cables, or on a laptop the charger."},
     [KJ_CAUSE_CLOCK_LIMIT] =
         {"held by a clock limit that was set below its maximum",
          {tell_clock, tell_clock_limit},
-         "Unless that is intended, lift the limit.",
-         "nvidia-smi -rgc and nvidia-smi -rac do that.",
-         "It is in the power plan, or on Linux in the driver's max_freq file."},
+         .next_step = "Unless that is intended, lift the limit.",
+         .nvidia_step = "nvidia-smi -rgc and nvidia-smi -rac do that.",
+         .other_step = "It is in the power plan, or on Linux in the driver's max_freq file."},
     [KJ_CAUSE_SHORT_BURSTS] =
         {"given work in bursts too short for its clock to rise",
          {tell_clock, tell_bursts},
-         "Queue more work before waiting for it, so that the device stays busy, or raise its "
-         "lowest clock."},
-    [KJ_CAUSE_GOVERNOR] = {"kept at a low clock by its driver's policy",
-                           {tell_clock, tell_governor},
-                           "Choose a performance governor or power plan, and run on mains power."},
-    [KJ_CAUSE_REFUSED] = {"given a lower clock than its driver asked for",
-                          {tell_clock, tell_power, tell_cpu, tell_heat},
-                          "The hardware or its firmware set the limit. Try again on mains power, "
-                          "cold, and with the CPU idle, to see which lifts it."},
+         .next_step =
+             "Queue more work before waiting for it, so that the device stays busy, or raise its "
+             "lowest clock."},
+    [KJ_CAUSE_GOVERNOR] =
+        {"kept at a low clock by its driver's policy",
+         {tell_clock, tell_governor},
+         .next_step = "Choose a performance governor or power plan, and run on mains power."},
+    [KJ_CAUSE_REFUSED] =
+        {"given a lower clock than its driver asked for",
+         {tell_clock, tell_power, tell_cpu, tell_heat},
+         .next_step = "The hardware or its firmware set the limit. Try again on mains power, "
+                      "cold, and with the CPU idle, to see which lifts it."},
     [KJ_CAUSE_LOW_CLOCK] = {"well below its top clock, for no reason that the readings show",
                             {tell_clock, tell_power, tell_heat},
-                            "Look for a locked clock or a power-saving plan.",
-                            "nvidia-smi -rgc unlocks the clock."},
+                            .next_step = "Look for a locked clock or a power-saving plan.",
+                            .nvidia_step = "nvidia-smi -rgc unlocks the clock."},
     [KJ_CAUSE_CLOCK_JITTER] = {"varies in duration because the clock does",
                                {tell_spread},
-                               "For even timings, hold the clock while you measure.",
-                               "nvidia-smi -lgc MHZ does that.",
-                               "kerjoule bench --clock MHZ does that."},
+                               .next_step = "For even timings, hold the clock while you measure.",
+                               .nvidia_step = "nvidia-smi -lgc MHZ does that.",
+                               .other_step = "kerjoule bench --clock MHZ does that."},
     [KJ_CAUSE_OTHER_JITTER] =
         {"varies in duration, and the clock does not explain this",
          {tell_spread},
-         "See whether its work depends on its arguments or data. If not, look for others that use "
-         "the device or its memory, such as the desktop; kerjoule bench times it alone."},
+         .next_step =
+             "See whether its work depends on its arguments or data. If not, look for others that "
+             "use "
+             "the device or its memory, such as the desktop; kerjoule bench times it alone."},
 };
 
 static bool is_nvidia(const struct kj_chip_history *chip)
