@@ -43,6 +43,15 @@ static bool read_offset(const struct kj_inputs *inputs, size_t log, double *offs
     return true;
 }
 
+/* Beside kernels, clocks alone still tell why they ran at the speed they did. */
+static bool has_kernels_and_clocks(const struct kj_recording *recording)
+{
+    for (size_t i = 0; recording->launch_count && i < recording->series_count; i++)
+        if (recording->series[i].info.quantity == KJ_CLOCK)
+            return true;
+    return false;
+}
+
 static bool load_logs(const struct kj_inputs *inputs, struct kj_log_source *logs,
                       struct kj_recording *recording, struct kj_error *error)
 {
@@ -61,7 +70,8 @@ static bool load_logs(const struct kj_inputs *inputs, struct kj_log_source *logs
         log->series_count = recording->series_count - log->first_series;
         log->on_wall_clock = kj_import_is_on_wall_clock(recording, log->name);
     }
-    return (inputs->recordings.count || kj_import_require_power(recording, error)) &&
+    return (inputs->recordings.count || has_kernels_and_clocks(recording) ||
+            kj_import_require_power(recording, error)) &&
            kj_align_logs(recording, logs, inputs->power.count, rest_on_wall_clock, error);
 }
 

@@ -136,6 +136,41 @@ static void move_to_recording(struct kj_log *log)
     }
 }
 
+/* Under the same name but for the number that made it unique, and starting soon after. */
+static bool continues(const struct kj_series *earlier, const struct kj_series *later)
+{
+    size_t length = strlen(earlier->info.name);
+    if (strncmp(earlier->info.name, later->info.name, length) != 0 ||
+        strncmp(later->info.name + length, " #", 2) != 0 ||
+        earlier->info.quantity != later->info.quantity)
+        return false;
+    if (!earlier->reading_count || !later->reading_count)
+        return true;
+    double pause_s = later->readings->time_s - earlier->readings[earlier->reading_count - 1].time_s;
+    return pause_s >= 0 && pause_s < 600;
+}
+
+/* A logger that starts a new file now and then still has the same sensors. */
+static void join_with_previous_log(struct kj_recording *recording, size_t count)
+{
+    if (recording->series_count < 2 * count)
+        return;
+    struct kj_series *later = recording->series + recording->series_count - count,
+                     *earlier = later - count;
+    for (size_t i = 0; i < count; i++)
+        if (!continues(&earlier[i], &later[i]))
+            return;
+    recording->series_count -= count;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < later[i].reading_count; j++)
+            *KJ_APPEND(earlier[i].readings, earlier[i].reading_count) = later[i].readings[j];
+        free(later[i].readings);
+    }
+    for (struct kj_gap *gap = recording->gaps; gap < recording->gaps + recording->gap_count; gap++)
+        if (gap->series != KJ_NONE && gap->series >= recording->series_count)
+            gap->series -= (uint32_t)count;
+}
+
 static bool import_log(struct kj_log *log)
 {
     if (!kj_stamps_init(&log->stamps, log->lines, log->recording, log->options->date_order))
@@ -158,6 +193,8 @@ static bool import_log(struct kj_log *log)
         *KJ_APPEND(log->recording->facts, log->recording->fact_count) = (struct kj_fact){
             kj_format("%s%s", COLUMNS_KEY, log->lines->path), kj_copy_text(log->columns)};
     move_to_recording(log);
+    if (kj_import_is_on_wall_clock(log->recording, log->lines->path))
+        join_with_previous_log(log->recording, log->track_count);
     return true;
 }
 

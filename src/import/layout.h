@@ -11,6 +11,9 @@ struct kj_value_column {
     uint32_t section; /* which GPU, where several stand side by side */
     size_t track;     /* among a device's tracks; throttle flags share one */
 
+    char suffix[8]; /* of its latest value, which saves looking the unit up again */
+    const struct kj_unit *suffix_unit;
+
     size_t garbled, garbled_line;
     char garbled_text[44];
 };

@@ -24,7 +24,7 @@ static double steady_span(const struct kj_table *table, size_t column)
 }
 
 /* 0 for a column that is not a count of time; higher is surer. */
-static int rate_numeric_time(const struct kj_table *table, size_t column)
+static int rate_numeric_time(const struct kj_table *table, size_t column, bool wants_date)
 {
     struct kj_number number;
     if (!kj_parse_number(kj_cell(table->typical, column), '.', &number))
@@ -37,9 +37,11 @@ static int rate_numeric_time(const struct kj_table *table, size_t column)
     bool moves = fabs(span) > 0;
     if ((unit && !timed) || kj_has_words(&words, "delta|dt|interval|period|duration|step|rdtsc"))
         return 0;
+    bool epoch = kj_epoch_unit(number.value) > 0;
+    bool plain = !*kj_other_words(&words, KJ_TIME_WORDS "|unix|utc|wall|rel|relative").text;
     if (named)
-        return 2 + 2 * moves + timed;
-    if (moves && (timed || kj_epoch_unit(number.value) > 0))
+        return 2 + 2 * moves + timed + 2 * plain + 2 * (epoch && wants_date);
+    if (moves && (timed || epoch))
         return 3;
     /* Without a header: the first column, or the second after PMT's "S". */
     return !table->header && !isnan(span) && column == (strcmp(table->sample->cells[0], "S") == 0);
@@ -90,10 +92,11 @@ bool kj_choose_time(struct kj_layout *layout)
     size_t dated = KJ_NO_COLUMN;
     int best = 0;
     for (size_t i = 0; i < table->width; i++) {
+        int rating = rate_numeric_time(table, i, !isnan(log->recording->wall_s));
         if (kj_holds_time_of_day(table, i)) {
             dated = dated == KJ_NO_COLUMN ? i : dated;
-        } else if (rate_numeric_time(table, i) > best) {
-            best = rate_numeric_time(table, i);
+        } else if (rating > best) {
+            best = rating;
             column = i;
         }
     }
@@ -127,8 +130,30 @@ static size_t cycle_of(const struct kj_table *table, size_t column)
                : 0;
 }
 
+/* Whether the values take strict turns, as no load or phase does. */
+static bool alternates(const struct kj_table *table, size_t column)
+{
+    size_t cycle = cycle_of(table, column), regular = 0;
+    for (size_t i = cycle; cycle > 1 && i < table->sample_count; i++) {
+        const char *cell = kj_cell(&table->sample[i], column);
+        regular += strcmp(cell, kj_cell(&table->sample[i - cycle], column)) == 0 &&
+                   strcmp(cell, kj_cell(&table->sample[i - 1], column)) != 0;
+    }
+    return regular >= cycle && 10 * regular >= 9 * (table->sample_count - cycle);
+}
+
+static bool holds_readings(const struct kj_table *table, size_t column)
+{
+    struct kj_number number;
+    const char *cell = kj_cell(table->typical, column);
+    return kj_unit_of_name(table->names[column]) || kj_table_value_unit(table, column) ||
+           (kj_parse_number(cell, '.', &number) && !*number.suffix && strpbrk(cell, ".,"));
+}
+
 static int rate_key(const struct kj_table *table, size_t column)
 {
+    if (holds_readings(table, column))
+        return 0;
     struct kj_words words = kj_split_words(table->names[column]);
     struct kj_words name = kj_other_words(&words, "id|idx|index|name|number|no");
     if (kj_read_hardware_id(kj_cell(table->sample, column), &(struct kj_hardware_id){0}))
@@ -141,7 +166,7 @@ static int rate_key(const struct kj_table *table, size_t column)
         return cycle_of(table, column) ? 3 : 0;
     /* These may as well be a load or the name of a phase. */
     if (kj_is_one_of(words.text, "gpu|id|name|socket|source|component|metric"))
-        return cycle_of(table, column) > 1;
+        return alternates(table, column);
     return 0;
 }
 

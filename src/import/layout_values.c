@@ -33,7 +33,7 @@ static bool is_electrical(int quantity)
 struct choice {
     struct kj_layout *layout;
     const struct kj_unit *given[KJ_CURRENT + 1]; /* by --unit, for each quantity */
-    bool *picked, any_picked;
+    bool *picked, any_picked, has_power;
     uint32_t section;
     bool section_has_clock;
 };
@@ -126,8 +126,8 @@ static const struct kj_unit *stated_unit(const struct kj_table *table, size_t co
         return unit;
     unit = kj_unit_of_name(table->names[column]);
     /* The letter of "power_a" names a channel. */
-    bool letter = unit && unit->scale == 1 &&
-                  (unit->quantity == KJ_CURRENT || unit->quantity == KJ_TEMPERATURE) &&
+    const char *last_word = strrchr(words->text, ' ');
+    bool letter = last_word && kj_is_one_of(last_word + 1, "a|c|d|f|h") &&
                   !strpbrk(table->names[column], "[(");
     return letter && kj_quantity_of_words(words) <= KJ_POWER ? NULL : unit;
 }
@@ -206,6 +206,10 @@ static bool consider(struct choice *choice, size_t column)
     bool overridden = !unit || choice->picked[column] || !layout->log->options->shared;
     if (is_electrical(*quantity) && choice->given[*quantity] && overridden)
         unit = choice->given[*quantity];
+    /* Beside power, these are not worth a question about their unit. */
+    if (!unit && choice->has_power && !choice->picked[column] && is_electrical(*quantity) &&
+        *quantity != KJ_POWER)
+        return true;
     if (unit)
         value.scale = unit->scale;
     else if (!assume_unit(layout, &value))
@@ -260,6 +264,19 @@ static void set_limits_apart(struct kj_layout *layout)
                 (struct kj_meaning){.quantity = KJ_POWER_LIMIT, .scope = KJ_SCOPE_GPU};
 }
 
+static bool has_power_column(const struct kj_layout *layout)
+{
+    const struct kj_table *table = layout->table;
+    for (size_t i = 0; i < table->width; i++) {
+        struct kj_words words = kj_split_words(table->names[i]);
+        if (kj_column_meaning(&words, stated_unit(table, i, &words), layout->log->format)
+                    .quantity == KJ_POWER &&
+            profile_of(table, i).count)
+            return true;
+    }
+    return false;
+}
+
 static bool choose(struct choice *choice)
 {
     struct kj_layout *layout = choice->layout;
@@ -275,6 +292,7 @@ static bool choose(struct choice *choice)
     }
     if (!choice->any_picked)
         pick_nameless(choice);
+    choice->has_power = has_power_column(layout);
     for (size_t i = 0; i < table->width; i++)
         if (!is_structural(layout, i) && !consider(choice, i))
             return false;

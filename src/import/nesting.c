@@ -181,23 +181,23 @@ static void find_unnamed_total(struct nest *nest)
         largest->part = KJ_PART_TOTAL;
 }
 
-static void note_blind_sum(const struct nest *nest)
+static void note_unknown_parts(const struct nest *nest)
 {
     char **names = KJ_NEW(char *, nest->count);
-    size_t count = 0;
-    bool unsure = false;
+    size_t count = 0, unknown = 0;
     for (const struct sensor *sensor = nest->sensors; sensor < nest->sensors + nest->count;
          sensor++) {
-        if (is_outermost(nest, sensor)) {
-            names[count++] = sensor->track->info.name;
-            unsure |= sensor->part == KJ_PART_UNKNOWN;
-        }
+        if (!is_outermost(nest, sensor))
+            continue;
+        count++;
+        if (sensor->part == KJ_PART_UNKNOWN)
+            names[unknown++] = sensor->track->info.name;
     }
-    if (count > 1 && unsure) {
-        char *list = kj_list_names(names, count);
+    if (count > 1 && unknown) {
+        char *list = kj_list_names(names, unknown);
         kj_log_note(nest->log,
-                    "%s were added up, as nothing says that one contains another; if one does, "
-                    "pick with --column.",
+                    "nothing says what is covered by %s, so columns may overlap; see which are "
+                    "counted, or pick with --column.",
                     list);
         free(list);
     }
@@ -245,7 +245,7 @@ static bool arrange(struct nest *nest)
     find_repeats(nest);
     if (log->format == KJ_ANY_TABLE) {
         find_unnamed_total(nest);
-        note_blind_sum(nest);
+        note_unknown_parts(nest);
     }
     for (const struct sensor *sensor = nest->sensors; sensor < nest->sensors + nest->count;
          sensor++) {

@@ -133,7 +133,12 @@ static double read_value(struct kj_layout *layout, const struct kj_row *row,
             return NAN; /* its error codes */
         if (!*number.suffix)
             return number.value * value->scale;
-        const struct kj_unit *unit = kj_find_unit(number.suffix);
+        if (strcmp(value->suffix, number.suffix) != 0) {
+            KJ_SET_TEXT(value->suffix,
+                        strlen(number.suffix) < sizeof value->suffix ? number.suffix : "");
+            value->suffix_unit = kj_find_unit(number.suffix);
+        }
+        const struct kj_unit *unit = value->suffix_unit;
         if (unit && (unit->quantity == quantity || quantity > KJ_CURRENT))
             return number.value * unit->scale;
     }

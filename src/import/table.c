@@ -113,7 +113,7 @@ bool kj_table_open(struct kj_table *table, struct kj_lines *lines)
     if (lines->failed)
         return false;
     if (!table->head_count)
-        return KJ_REFUSE(lines, 0, "the file is empty");
+        return KJ_REFUSE(lines, 0, "the file is empty, or holds no table");
 
     table->header = kj_find_header(table);
     for (const struct kj_row *row = table->header ? table->header + 1 : table->head;

@@ -9,7 +9,7 @@
 /* Letter case is ignored, as spreadsheets and people change it: nobody logs megawatts. */
 static const struct kj_unit units[] = {
     {"w|watt|watts", KJ_POWER, 1},
-    {"mw|milliwatt|milliwatts", KJ_POWER, 1e-3},
+    {"mw|mwatt|mwatts|milliwatt|milliwatts", KJ_POWER, 1e-3},
     {"uw|microwatt|microwatts", KJ_POWER, 1e-6},
     {"kw|kilowatt|kilowatts", KJ_POWER, 1e3},
     {"j|joule|joules|ws", KJ_ENERGY, 1},
@@ -150,7 +150,8 @@ const struct kj_unit *kj_find_unit(const char *text)
 static const struct kj_unit *unit_in_brackets(const char *name)
 {
     const struct kj_unit *last = NULL;
-    for (const char *open = name; (open = strpbrk(open, "([")); open++) {
+    for (const char *open = name; (open = strpbrk(open, "([")) && open - name < 2 * KJ_NAME_SIZE;
+         open++) {
         char inside[24];
         snprintf(inside, sizeof inside, "%.*s", (int)strcspn(open, ")]"), open);
         const struct kj_unit *unit = kj_find_unit(inside);

@@ -1,7 +1,8 @@
 """A log from another clock finds its place; one from the same clock stays."""
 
 import random
-from datetime import datetime, timezone
+import re
+from datetime import UTC, datetime
 
 import pytest
 from conftest import by_name, warnings_of, watts
@@ -83,7 +84,7 @@ def test_time_zone_is_found_exactly(machine, zone_s):
 def test_stamps_without_a_zone_are_local_time(machine):
     write_kernels(machine, irregular_launches(), EPOCH)
     rows = "".join(
-        f"{datetime.fromtimestamp(EPOCH + 7200 + time, timezone.utc):%F %T.%f},{power:.2f}\n"
+        f"{datetime.fromtimestamp(EPOCH + 7200 + time, UTC):%F %T.%f},{power:.2f}\n"
         for time, power in readings(irregular_launches())
     )
     (machine.folder / "log.csv").write_text("time,power_w\n" + rows)
@@ -105,7 +106,8 @@ def test_another_programs_burst_does_not_move_the_log(machine):
     write_log(machine, readings([("hot", 12, 14)]))
     report = machine.report(*BOTH)
     assert offset_of(report) == 0
-    assert "--offset -9.0" in warnings_of(report).replace("-8.9", "-9.0")
+    suggested = re.search(r"--offset (-[\d.]+\d)", warnings_of(report))
+    assert float(suggested[1]) == approx(-9, abs=0.03)
 
 
 def test_periodic_load_is_not_guessed_at(machine):

@@ -106,7 +106,7 @@ def test_kernels_are_tied_to_their_card_by_its_index(machine):
 
 
 def test_tegrastats_without_stamps_needs_the_interval(machine):
-    line = "RAM 1/2MB (lfb 1x4MB) IRAM 0/252kB(lfb 252kB) GR3D_FREQ 0% POM_5V_IN 4000/3000 POM_5V_GPU 900/800\n"
+    line = "RAM 1/2MB (lfb 1x4MB) IRAM 0/252kB(lfb 252kB) POM_5V_IN 4000/3000 POM_5V_GPU 900/800\n"
     (machine.folder / "log").write_text(line * 11)
     assert "--interval" in machine.kerjoule("report", "--power", "log", status=2).stderr
     assert counted(machine.report("--power", "log", "--interval", 0.1)) == approx({"POM_5V_IN": 4})

@@ -21,7 +21,8 @@ def refusal(machine, text, *options):
 SPELLINGS = {
     "plain": "time_s,power_w\n0,1000\n1,1500\n2,2000\n",
     "old Mac line ends": "time_s,power_w\r0,1000\r1,1500\r2,2000",
-    "title and totals": "My run,\nRate,1\n,\ntime_s,power_w\n0,1000\n\n1,1500\n2,2000\nTotal,4500\n,\n",
+    "title and totals": "My run,\nRate,1\n,\ntime_s,power_w\n0,1000\n\n1,1500\n2,2000\n"
+    "Total,4500\n,\n",
     "comments": "# time, power of run 3\n# t_s\tP_W\n0\t1000\n# warm\n1\t1500\n2\t2000\n",
     "units below": "time,power\n(ms),(kW)\n0,1\n1000,1.5\n2000,2\n",
     "dash among the units": "timestamp,power\n-,W\n10:00:00,1000\n10:00:01,1500\n10:00:02,2000\n",
@@ -32,23 +33,33 @@ SPELLINGS = {
     "thousands points": "time_s;power_w\n0;1.000,0\n1;1.500\n2;2\u00a0000,0\n",
     "three decimals": "time_s;power_kw\n0;1,000\n1;1,500\n2;2,000\n",
     "blanks": "time (s)   power (W)\n0   1000\n1   1500\n2   2000\n",
-    "blanks in a stamp": "time power\n2024-03-05 10:00:00 1000 W\n2024-03-05 10:00:01 1500 W\n2024-03-05 10:00:02 2000 W\n",
+    "blanks in a stamp": "time power\n2024-03-05 10:00:00 1000 W\n"
+    "2024-03-05 10:00:01 1500 W\n2024-03-05 10:00:02 2000 W\n",
     "bars": "| time_s | power_w |\n|---|---|\n| 0 | 1000 |\n| 1 | 1500 |\n| 2 | 2000 |\n",
     "newest first": "time_s,power_w\n2,2000\n1,1500\n0,1000\n",
     "header again": "time_s,power_w\n0,1000\ntime_s,power_w\n1,1500\n2,2000\n",
     "row numbers": ",index,time_s,power_w\n0,0,0,1000\n1,1,1,1500\n2,2,2,2000\n",
     "cut off": "time_s,power_w\n0,1000\n1,1500\n2,2000\n3",
-    "nanoseconds": "timestamp,watts\n1711360800000000001,1000\n1711360801000000001,1500\n1711360802000000001,2000\n",
+    "nanoseconds": "timestamp,watts\n1711360800000000001,1000\n1711360801000000001,1500\n"
+    "1711360802000000001,2000\n",
     "counter": "time_s,energy_uj\n0,7e9\n1,8.25e9\n2,10e9\n",
     "watt hours": "time_s,Energy (Wh)\n0,0\n1,0.34722222\n2,0.83333333\n",
-    "counter beside power": "time_s,gpu_power_w,total_energy_j\n0,1000,0\n1,1500,1250\n2,2000,3000\n",
+    "counter beside power": "time_s,gpu_power_w,total_energy_j\n0,1000,0\n1,1500,1250\n"
+    "2,2000,3000\n",
     "volts and amps": "t (s),U (V),I (A)\n0,50,20\n1,50,30\n2,40,50\n",
     "battery": "time_s,voltage_uv,current_ua\n0,5e7,-2e7\n1,5e7,-3e7\n2,4e7,-5e7\n",
-    "limit and peak": "time_s,power_w,power_limit_w,max_power_w\n0,1000,3000,1100\n1,1500,3000,1600\n2,2000,3000,2100\n",
-    "parts and total": "time_s,cpu_w,gpu_w,total_w\n0,100,800,1000\n1,100,1300,1500\n2,100,1800,2000\n",
+    "limit and peak": "time_s,power_w,power_limit_w,max_power_w\n0,1000,3000,1100\n"
+    "1,1500,3000,1600\n2,2000,3000,2100\n",
+    "parts and total": "time_s,cpu_w,gpu_w,total_w\n0,100,800,1000\n1,100,1300,1500\n"
+    "2,100,1800,2000\n",
     "parts and their sum": "time_s,x_w,y_w,z_w\n0,100,900,1000\n1,100,1400,1500\n2,100,1900,2000\n",
     "two channels": "time_s,power_a (W),power_c (W)\n0,500,500\n1,750,750\n2,1000,1000\n",
-    "a row for each sensor": "time_s,domain,power_w\n0,package,1000\n0,core,9\n1,package,1500\n1,core,9\n2,package,2000\n2,core,9\n",
+    "a row for each sensor": "time_s,domain,power_w\n0,package,1000\n0,core,9\n"
+    "1,package,1500\n1,core,9\n2,package,2000\n2,core,9\n",
+    "a load is no sensor": "time_s,gpu,power_w\n0,0,1000\n1,99,1500\n2,0,2000\n",
+    "a device's watts are no key": "time_s,gpu_w\n0,1500\n1,1500\n2,1500\n",
+    "other times": "cpu_time_s,timestamp,power_w\n0,1711360800,1500\n9,1711360802,1500\n",
+    "no unit needed": "time_s,power_w,energy,voltage\n0,1500,0,5000\n2,1500,7,5000\n",
     "phases are no sensors": "time_s,name,power_w\n0,idle,1000\n1,idle,1500\n2,load,2000\n",
 }
 
@@ -184,6 +195,20 @@ def test_logs_side_by_side(machine):
     )
 
 
+def test_log_in_two_files(machine):
+    (machine.folder / "second").write_text("time,power_w\n1711360802,10\n1711360803,10\n")
+    first = "time,power_w\n1711360800,10\n1711360801,10\n"
+    report = report_on(machine, first, "--power", "second")
+    assert [row["energy_j"] for row in report["sensors"]] == approx([30])
+
+
+def test_clocks_alone_will_do_beside_kernels(machine):
+    (machine.folder / "kernels").write_text("name,start_s,end_s\nk,0,1\n")
+    clocks = "time_s,clock_mhz\n0,800\n2,800\n"
+    assert "no column holds power" in refusal(machine, clocks)
+    assert report_on(machine, clocks, "--kernels", "kernels")["kernels"][0]["energy_j"] is None
+
+
 def kernels_of(machine, text):
     (machine.folder / "kernels").write_text(text)
     rows = report_on(machine, SPELLINGS["plain"], "--kernels", "kernels")["kernels"]
@@ -196,7 +221,8 @@ def kernels_of(machine, text):
         'name,start_s,end_s\n"f<a, 2>",0.25,0.5\ng,0.5,1.5\n"f<a, 2>",1.5,1.75\n',
         "name,start_s,end_s\nf<a, 2>,1.5,1.75\ng,0.5,1.5\nf<a, 2>,0.25,0.5\nTotal,2.25,3.75\n",
         "Run 7\nEnd (ms);Start (ms);Kernel\n500;250,0;f<a, 2>\n1500;500;g\n1750;1500;f<a, 2>\n",
-        "name\tstart_us\tduration_us\nf<a, 2>\t250000\t250000\ng\t5e5\t1e6\nf<a, 2>\t1.5e6\t250000\n",
+        "name\tstart_us\tduration_us\nf<a, 2>\t250000\t250000\ng\t5e5\t1e6\n"
+        "f<a, 2>\t1.5e6\t250000\n",
     ],
 )
 def test_kernels_file(machine, text):

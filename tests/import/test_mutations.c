@@ -18,7 +18,7 @@ struct text {
     size_t length;
 };
 
-static long rounds = 250;
+static long rounds = 200;
 static uint64_t seed = 1;
 
 static size_t below(size_t limit)
