@@ -1,38 +1,11 @@
+#include "analysis/fourier.h"
 #include "analysis/shape/shape.h"
 #include "os/memory.h"
 
-#include <complex.h>
 #include <math.h>
 #include <stdlib.h>
 
 enum { MOST_BINS = 1 << 17, ENOUGH_BINS = 2048, FEWEST_BINS = 64 };
-
-/* In place; `size` is a power of two. */
-static void fourier_transform(double complex *values, size_t size, int sign)
-{
-    for (size_t i = 1, mirrored = 0; i < size; i++) {
-        size_t bit = size / 2;
-        for (; mirrored & bit; bit /= 2)
-            mirrored ^= bit;
-        mirrored |= bit;
-        if (i < mirrored) {
-            double complex swapped = values[i];
-            values[i] = values[mirrored];
-            values[mirrored] = swapped;
-        }
-    }
-    for (size_t half = 1; half < size; half *= 2) {
-        double complex turn = cexp(I * sign * M_PI / (double)half);
-        for (size_t block = 0; block < size; block += 2 * half) {
-            double complex twiddle = 1;
-            for (size_t i = block; i < block + half; i++, twiddle *= turn) {
-                double complex odd = values[i + half] * twiddle;
-                values[i + half] = values[i] - odd;
-                values[i] += odd;
-            }
-        }
-    }
-}
 
 struct signal {
     struct kj_grid grid;
@@ -60,7 +33,7 @@ static struct signal prepare(const struct kj_shape *shape, struct kj_grid grid, 
         signal.squares[i + 1] = signal.squares[i] + value * value;
     }
     free(bins);
-    fourier_transform(signal.spectrum, size, -1);
+    kj_fourier_transform(signal.spectrum, size, -1);
     return signal;
 }
 
@@ -116,7 +89,7 @@ void kj_correlate(const struct kj_shape *log, const struct kj_shape *reference,
     struct signal moved = prepare(log, log_grid, size), fixed = prepare(reference, grid, size);
     for (size_t i = 0; i < size; i++)
         fixed.spectrum[i] *= conj(moved.spectrum[i]) / (double)size;
-    fourier_transform(fixed.spectrum, size, 1);
+    kj_fourier_transform(fixed.spectrum, size, 1);
     *correlation = (struct kj_correlation){
         KJ_NEW(double, count),
         {grid.from_s - log_grid.from_s - (double)before * bin_s, bin_s, count},
