@@ -68,7 +68,6 @@ def check_kernels(machine, options, seconds=3, milliseconds=40, tolerance=0.03, 
     program = ["env", "-u", "UMOCKDEV_DIR", LOAD, seconds, *kernels]
     report = machine.measure(*program, options=options, **how)
     rows = by_name(report["kernels"])
-    print(
     assert watts(rows["hot"]) == pytest.approx(IDLE_W + 24, rel=tolerance), report["warnings"]
     assert watts(rows["warm"]) == pytest.approx(IDLE_W + 9, rel=tolerance), report["warnings"]
     return report

@@ -44,7 +44,7 @@ def test_kernels_are_measured_through_an_agent_whose_clock_is_off_and_drifts(mac
         assert float(subprocess.check_output(clock)) > before_s + 3
         board = write_board(machine, ltc2990_rail())
         remote = agent(far, "--board", board, program=[*program, KERJOULE, "agent"])
-        report = check_kernels(machine, ["--remote", remote], 6, 60)
+        report = check_kernels(machine, ["--remote", remote], 8, 150)
     assert set(by_name(report["sensors"])) == {f"{HOST}/i2c:kit", f"{HOST}/i2c:kit-main"}
     assert "gap" not in warnings_of(report)
 

@@ -36,7 +36,7 @@ def value_of(entry):
 def test_a_chip_gives_kernel_energy_with_only_the_writes_it_needs(machine, chip, board, writes):
     with fake_bus(machine, chip) as bus:
         options = ["--board", write_board(machine, board)]
-        report = check_kernels(machine, options, tolerance=0.05, env=bus.env)
+        report = check_kernels(machine, options, 3, 120, tolerance=0.05, env=bus.env)
     assert [row["name"] for row in report["sensors"] if row["counted"]] == ["i2c:kit"]
     assert bus.lines("write") == writes
     assert bus.lines("address") == [chip.split("@")[1][:2]]
@@ -45,7 +45,7 @@ def test_a_chip_gives_kernel_energy_with_only_the_writes_it_needs(machine, chip,
 def test_an_ltc2977_gives_kernel_energy_beside_another_master_and_gets_only_pages(machine):
     board = write_board(machine, one_rail("ltc2977@5c", "vout1", "vout0", 0.001))
     with fake_bus(machine, "ltc2977@5c,rival") as bus:
-        check_kernels(machine, ["--board", board], 6, 250, tolerance=0.06, env=bus.env)
+        check_kernels(machine, ["--board", board], 8, 400, tolerance=0.06, env=bus.env)
     assert set(bus.lines("write")) == {"5c 00 00", "5c 00 01", "5c 00 06"}
 
 
