@@ -103,14 +103,17 @@ struct kj_signal kj_signal_of(const struct kj_series *series)
     return finish(&builder);
 }
 
-/* Whether a run of equal readings saw the device at work. */
-static bool saw_work(const struct kj_reading *first, const struct kj_reading *last,
-                     const struct kj_ranges *work, double interval_s, double ceiling)
+/* A reading near either end of the work may have been taken just outside it. */
+static bool is_inside(const struct kj_ranges *work, double time_s)
 {
-    const double instant_s = 1e-6;
-    for (const struct kj_reading *reading = first; reading <= last; reading++)
-        if (kj_ranges_overlap_s(work, reading->time_s, reading->time_s + instant_s) > 0)
-            return true;
+    const double margin_s = 150e-6;
+    return kj_ranges_overlap_s(work, time_s - margin_s, time_s + margin_s) > 1.9 * margin_s;
+}
+
+/* Whether a run of equal readings holds for all the work within it. */
+static bool spans_work(const struct kj_reading *first, const struct kj_reading *last,
+                       const struct kj_ranges *work, double interval_s, double ceiling)
+{
     if (first->value >= ceiling && first->time_s <= work->items[0].from_s &&
         last->time_s >= work->items[work->count - 1].to_s)
         return true;
@@ -127,10 +130,10 @@ struct kj_signal kj_signal_at_work(const struct kj_series *series, const struct 
         while (last + 1 < series->reading_count && readings[last + 1].value == readings[last].value)
             last++;
         bool asleep = series->info.quantity != KJ_THROTTLE && readings[first].value <= 0;
-        if (asleep || !saw_work(&readings[first], &readings[last], work, interval_s, ceiling))
-            continue;
-        for (size_t i = first; i <= last; i++)
-            add_reading(&builder, readings[i]);
+        bool whole = spans_work(&readings[first], &readings[last], work, interval_s, ceiling);
+        for (size_t i = first; !asleep && i <= last; i++)
+            if (whole || is_inside(work, readings[i].time_s))
+                add_reading(&builder, readings[i]);
     }
     return finish(&builder);
 }
