@@ -124,6 +124,17 @@ static void decode_launch(struct cursor *cursor, uint8_t flags, struct kj_launch
         kj_put(sink, KJ_RECORD_LAUNCH, &launch);
 }
 
+static void decode_brief_region(struct cursor *cursor, struct kj_region_record *region,
+                                const struct kj_sink *sink)
+{
+    region->name = (uint32_t)get_unsigned(cursor);
+    region->thread = (uint32_t)get_difference(cursor, region->thread);
+    region->begin_ns = get_difference(cursor, region->begin_ns);
+    region->duration_ns = get_difference(cursor, 0);
+    if (!cursor->damaged)
+        kj_put(sink, KJ_RECORD_REGION, region);
+}
+
 bool kj_decode(const uint8_t *payload, size_t size, const struct kj_sink *sink)
 {
     struct cursor cursor = {payload, payload + size, false};
@@ -134,6 +145,8 @@ bool kj_decode(const uint8_t *payload, size_t size, const struct kj_sink *sink)
             decode_launch(&cursor, type, &base.launch, sink);
         else if ((type & KJ_TYPE_MASK) == KJ_RECORD_READING)
             decode_reading(&cursor, type, &base, sink);
+        else if (type == (KJ_RECORD_REGION | KJ_REGION_BRIEF))
+            decode_brief_region(&cursor, &base.region, sink);
         else
             decode_fields(&cursor, type, sink);
     }

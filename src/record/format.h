@@ -16,17 +16,19 @@ enum {
     KJ_MAX_TEXT = 32 * 1024, /* longer texts are cut */
 };
 
-/* Flags in the type byte of readings and launches. */
+/* Flags in the type byte of readings, launches and regions. */
 enum {
     KJ_TYPE_MASK = 0x3f,
     KJ_READING_FAILED = 0x40,
     KJ_LAUNCH_MOVED = 0x40,  /* its queue and thread follow */
     KJ_LAUNCH_ISSUED = 0x80, /* its time of issue follows */
+    KJ_REGION_BRIEF = 0x40,  /* it has no work, and is stored as differences */
 };
 
-/* Readings and launches are stored as differences from these, which each chunk starts at zero. */
+/* Those three are stored as differences from these, which each chunk starts at zero. */
 struct kj_delta_base {
     struct kj_launch_record launch;
+    struct kj_region_record region;
     int64_t reading_time_ns;
     int64_t raw[64]; /* by sensor id, modulo the size */
 };

@@ -207,6 +207,8 @@ struct kj_fact_record {
 #define KJ_RANKS_FACT "ranks"
 /* The key of a fact that says that the named sensor's accelerator did none of the work. */
 #define KJ_IDLE_FACT "idle %s"
+/* And of one that says that kj_measure chose how often the work ran. */
+#define KJ_REPEATED_FACT "repeated"
 
 /* A sentence for the report's warnings, with a cause and a next step. */
 struct kj_note_record {

@@ -98,6 +98,20 @@ static uint8_t *put_launch(uint8_t *at, struct kj_launch_record *previous,
     return at;
 }
 
+static uint8_t *put_region(uint8_t *at, struct kj_region_record *previous,
+                           const struct kj_region_record *region)
+{
+    if (region->work.flops != 0 || region->work.bytes != 0 || region->work.items != 0)
+        return put_fields(at, KJ_RECORD_REGION, region);
+    *at++ = KJ_RECORD_REGION | KJ_REGION_BRIEF;
+    at = put_unsigned(at, region->name);
+    at = put_difference(at, region->thread, previous->thread);
+    at = put_difference(at, region->begin_ns, previous->begin_ns);
+    previous->thread = region->thread;
+    previous->begin_ns = region->begin_ns;
+    return put_difference(at, region->duration_ns, 0);
+}
+
 static void output(struct kj_writer *writer, const void *bytes, size_t size)
 {
     writer->failed = writer->failed || !writer->output(writer->context, bytes, size);
@@ -139,6 +153,8 @@ void kj_write(struct kj_writer *writer, enum kj_record_type type, const void *re
         at = put_launch(at, &writer->base.launch, record);
     else if (type == KJ_RECORD_READING)
         at = put_reading(at, &writer->base, record);
+    else if (type == KJ_RECORD_REGION)
+        at = put_region(at, &writer->base.region, record);
     else
         at = put_fields(at, type, record);
     writer->used = (size_t)(at - payload);
