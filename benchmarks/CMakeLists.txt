@@ -1,0 +1,2 @@
+add_executable(simulated_run simulated_run.c)
+target_link_libraries(simulated_run kj_record)
