@@ -10,14 +10,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Shifts of the delay, as shares of the response's length; they reach other optima. */
+/* Shifts that reach other optima: of the delay, as shares of the response's length, or of a
+ * converter's phase, in half cycles. */
 static const double shifts[] = {-0.04, 0.04, -0.1, 0.1, -0.2, 0.2, -0.35, 0.35};
 enum { RANDOM_TRIES = 10, MOST = KJ_MOST_RIVALS + RANDOM_TRIES + KJ_COUNT(shifts) };
 
 struct explorer {
     const struct kj_model *model;
     const struct kj_explanation *best;
-    struct kj_survey survey;
+    const struct kj_survey *survey;
     struct kj_alternatives found;
 };
 
@@ -43,11 +44,11 @@ static void try_shape(struct explorer *explorer, struct kj_explanation *moved)
     double strain = fmax(0, kj_shape_cost(moved) - kj_shape_cost(explorer->best));
     if (strain < 12) {
         struct kj_prediction prediction;
-        kj_refine_watts(model, &explorer->survey.whitener, moved);
+        kj_refine_watts(model, &explorer->survey->whitener, moved);
         kj_predict(model, moved, &prediction);
-        prediction.slopes = explorer->survey.prediction.slopes;
+        prediction.slopes = explorer->survey->prediction.slopes;
         struct kj_whitener whitener = kj_whitener_make(model, moved, &prediction);
-        double loss = fmax(0, whitener.cost - explorer->survey.whitener.cost);
+        double loss = fmax(0, whitener.cost - explorer->survey->whitener.cost);
         add(explorer, moved, kj_odds(model, loss) * exp(-strain / 2));
         prediction.slopes = NULL;
         kj_prediction_free(&prediction);
@@ -63,7 +64,10 @@ static void try_shifts(struct explorer *explorer)
         shape[KJ_LAG] + hypot(shape[KJ_WINDOW], explorer->model->readings[0].span_s) / 2;
     for (size_t i = 0; i < KJ_COUNT(shifts); i++) {
         struct kj_explanation moved = kj_explanation_copy(explorer->model, explorer->best);
-        moved.shape[KJ_DELAY] += shifts[i] * length_s;
+        if (moved.converter.hz > 0)
+            kj_converter_turn(&moved.converter, shifts[i] / 2);
+        else
+            moved.shape[KJ_DELAY] += shifts[i] * length_s;
         try_shape(explorer, &moved);
     }
 }
@@ -72,7 +76,7 @@ static void try_neighbours(struct explorer *explorer)
 {
     const struct kj_model *model = explorer->model;
     struct kj_posterior loose;
-    kj_posterior_spread(&explorer->survey.equations, &explorer->survey.prior, kj_temper(model),
+    kj_posterior_spread(&explorer->survey->equations, &explorer->survey->prior, kj_temper(model),
                         &loose);
     double *step = KJ_NEW(double, loose.size),
            *knots = step + kj_linear_count(model) + KJ_SHAPE_COUNT;
@@ -89,8 +93,7 @@ static void try_neighbours(struct explorer *explorer)
         double common = 0;
         for (size_t i = 0; i < moved.converter.knot_count; i++)
             common += knots[i] / (double)moved.converter.knot_count;
-        for (size_t i = 0; i < moved.converter.phase_count; i++)
-            moved.converter.phases[i] += common;
+        kj_converter_turn(&moved.converter, common);
         try_shape(explorer, &moved);
     }
     free(step);
@@ -98,19 +101,21 @@ static void try_neighbours(struct explorer *explorer)
 }
 
 struct kj_alternatives kj_alternatives_of(const struct kj_model *model,
-                                          const struct kj_rivals *rivals)
+                                          const struct kj_rivals *rivals,
+                                          const struct kj_survey *survey)
 {
     size_t columns = model->problem->column_count;
     struct explorer explorer = {
         .model = model,
         .best = &rivals->all[0],
+        .survey = survey,
         .found = {0, columns, KJ_NEW(double, MOST), KJ_NEW(double, MOST *columns)}};
     for (size_t i = 0; i < rivals->count; i++)
         add(&explorer, &rivals->all[i], kj_odds(model, rivals->all[i].cost - rivals->all[0].cost));
-    kj_survey_make(model, explorer.best, &explorer.survey);
+
     try_shifts(&explorer);
     try_neighbours(&explorer);
-    kj_survey_free(&explorer.survey);
+
     double sum = 0;
     for (size_t i = 0; i < explorer.found.count; i++)
         sum += explorer.found.shares[i];

@@ -1,6 +1,7 @@
 /* What the kernels' powers would be under other responses that fit nearly as well. */
 #pragma once
 
+#include "analysis/fit/refine.h"
 #include "analysis/fit/rivals.h"
 
 struct kj_alternatives {
@@ -9,8 +10,10 @@ struct kj_alternatives {
     double *changes_w; /* per alternative and column, from the best explanation */
 };
 
+/* The survey is that of the best rival. */
 struct kj_alternatives kj_alternatives_of(const struct kj_model *model,
-                                          const struct kj_rivals *rivals);
+                                          const struct kj_rivals *rivals,
+                                          const struct kj_survey *survey);
 
 /* The changes of the alternative that lies at `place`, from 0 to 1, among all by their shares. */
 const double *kj_alternative_at(const struct kj_alternatives *alternatives, double place);

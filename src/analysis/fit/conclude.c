@@ -82,17 +82,15 @@ static void describe_readings(const struct kj_model *model, const struct kj_expl
 }
 
 void kj_conclude(const struct kj_model *model, const struct kj_explanation *best,
-                 const struct kj_alternatives *alternatives, struct kj_fit *fit)
+                 const struct kj_survey *survey, const struct kj_alternatives *alternatives,
+                 struct kj_fit *fit)
 {
 
-    struct kj_survey survey;
     reserve(model->problem, fit);
-    kj_survey_make(model, best, &survey);
-    describe_readings(model, best, &survey, fit);
-    double *foreign_w = kj_find_unexplained(model, best, &survey, fit);
-    kj_apportion(model, best, &survey, alternatives, foreign_w, fit);
-    kj_find_shared(model, best, &survey.equations, fit);
+    describe_readings(model, best, survey, fit);
+    double *foreign_w = kj_find_unexplained(model, best, survey, fit);
+    kj_apportion(model, best, survey, alternatives, foreign_w, fit);
+    kj_find_shared(model, best, &survey->equations, fit);
     balance(model, fit);
     free(foreign_w);
-    kj_survey_free(&survey);
 }

@@ -23,20 +23,34 @@ void kj_warp_init(struct kj_warp *warp, const struct kj_converter *converter, do
                   double smoothing_s, double smoothed_share)
 {
     warp->converter = *converter;
-    warp->steps_per_s = 1 / converter->step_s;
     double cell_s = 1 / (converter->hz * KJ_WARP_CELLS), weights[KJ_WARP_CELLS] = {0}, total = 0;
     weigh_cells(fmax(snapshot_s / cell_s, 1), fmax(smoothing_s / cell_s, 0), smoothed_share,
                 weights);
     for (size_t i = 0; i < KJ_WARP_CELLS; i++)
         total += weights[i];
-    double mean_s = 0;
-    warp->shift_s[0] = 0;
+    double shift_s = 0, mean_s = 0;
     for (size_t i = 0; i < KJ_WARP_CELLS; i++) {
-        warp->shift_s[i + 1] = warp->shift_s[i] + cell_s * (weights[i] * KJ_WARP_CELLS / total - 1);
-        mean_s += warp->shift_s[i] / KJ_WARP_CELLS;
+        warp->cells[i] =
+            (struct kj_warp_cell){shift_s, cell_s * (weights[i] * KJ_WARP_CELLS / total - 1)};
+        mean_s += shift_s / KJ_WARP_CELLS;
+        shift_s += warp->cells[i].rise_s;
     }
-    for (size_t i = 0; i <= KJ_WARP_CELLS; i++) /* on average the warp adds no delay */
-        warp->shift_s[i] -= mean_s;
+    for (size_t i = 0; i < KJ_WARP_CELLS; i++) /* on average the warp adds no delay */
+        warp->cells[i].shift_s -= mean_s;
+}
+
+struct kj_warp_step kj_warp_step_at(const struct kj_warp *warp, double time_s)
+{
+    const struct kj_converter *converter = &warp->converter;
+    double since_s = time_s - converter->start_s, steps = since_s / converter->step_s;
+    double last = (double)converter->phase_count - 2, step = kj_clamp(floor(steps), 0, last);
+    const double *phase = converter->phases + (size_t)step;
+    double cycles = since_s * converter->hz + phase[0] + (phase[1] - phase[0]) * (steps - step);
+    return (struct kj_warp_step){
+        .from_s = time_s,
+        .until_s = step < last ? converter->start_s + (step + 1) * converter->step_s : INFINITY,
+        .first_cell = (cycles - floor(cycles)) * KJ_WARP_CELLS,
+        .cells_per_s = (converter->hz + (phase[1] - phase[0]) / converter->step_s) * KJ_WARP_CELLS};
 }
 
 static double length_s(const struct kj_converter *converter)
@@ -65,4 +79,18 @@ double kj_converter_mean_hz(const struct kj_converter *converter)
         return 0;
     double gained = converter->phases[converter->phase_count - 1] - converter->phases[0];
     return converter->hz + gained / length_s(converter);
+}
+
+void kj_converter_turn(struct kj_converter *converter, double cycles)
+{
+    for (size_t i = 0; i < converter->phase_count; i++)
+        converter->phases[i] += cycles;
+}
+
+struct kj_converter kj_converter_copy(const struct kj_converter *converter)
+{
+    struct kj_converter copy = *converter;
+    if (copy.phases)
+        copy.phases = kj_copy_numbers(copy.phases, copy.phase_count);
+    return copy;
 }

@@ -2,6 +2,7 @@
  * and races during each, so it is modelled as a warp of time ahead of the smooth response. */
 #pragma once
 
+#include <math.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -19,8 +20,16 @@ enum { KJ_WARP_CELLS = 256 };
 
 struct kj_warp {
     struct kj_converter converter;
-    double steps_per_s;
-    double shift_s[KJ_WARP_CELLS + 1];
+    struct kj_warp_cell {
+        double shift_s, rise_s; /* at the cell's start, and across it */
+    } cells[KJ_WARP_CELLS];
+};
+
+#define KJ_NO_WARP_STEP ((struct kj_warp_step){.until_s = -INFINITY})
+
+/* Within one step of the phase, cells pass at a steady rate. */
+struct kj_warp_step {
+    double from_s, until_s, first_cell, cells_per_s;
 };
 
 /* The supply passes a share of each step in power through a short lag, which lets a snapshot see a
@@ -28,24 +37,26 @@ struct kj_warp {
 void kj_warp_init(struct kj_warp *warp, const struct kj_converter *converter, double snapshot_s,
                   double smoothing_s, double smoothed_share);
 
-/* Also gives how fast the warped time runs there. */
-static inline double kj_warp_time(const struct kj_warp *warp, double time_s, double *pace)
+struct kj_warp_step kj_warp_step_at(const struct kj_warp *warp, double time_s);
+
+/* For times in rising order. Also gives how fast the warped time runs there. */
+static inline double kj_warp_time(const struct kj_warp *warp, struct kj_warp_step *step,
+                                  double time_s, double *pace)
 {
-    const struct kj_converter *converter = &warp->converter;
-    double since_s = time_s - converter->start_s, steps = since_s * warp->steps_per_s;
-    double last = (double)converter->phase_count - 1.000001;
-    steps = steps > 0 ? (steps < last ? steps : last) : 0;
-    const double *phase = converter->phases + (ptrdiff_t)steps;
-    double cycles = since_s * converter->hz + phase[0] +
-                    (phase[1] - phase[0]) * (steps - (double)(ptrdiff_t)steps);
-    double cells = (cycles + 0x1p24) * KJ_WARP_CELLS; /* positive, so that the cast rounds down */
-    int64_t cell = (int64_t)cells;
-    const double *shift_s = warp->shift_s + (cell & (KJ_WARP_CELLS - 1));
-    *pace = 1 + (shift_s[1] - shift_s[0]) * converter->hz * KJ_WARP_CELLS;
-    return time_s + shift_s[0] + (shift_s[1] - shift_s[0]) * (cells - (double)cell);
+    if (time_s >= step->until_s)
+        *step = kj_warp_step_at(warp, time_s);
+    double at = step->first_cell + (time_s - step->from_s) * step->cells_per_s;
+    int64_t whole = (int64_t)at;
+    struct kj_warp_cell cell = warp->cells[whole & (KJ_WARP_CELLS - 1)];
+    *pace = 1 + cell.rise_s * step->cells_per_s;
+    return time_s + cell.shift_s + cell.rise_s * (at - (double)whole);
 }
+
+/* Release its phases with free. */
+struct kj_converter kj_converter_copy(const struct kj_converter *converter);
 
 /* How much of a knot's correction applies at a time. */
 double kj_knot_weight(const struct kj_converter *converter, size_t knot, double time_s);
 void kj_converter_correct(struct kj_converter *converter, const double *knots, double share);
+void kj_converter_turn(struct kj_converter *converter, double cycles);
 double kj_converter_mean_hz(const struct kj_converter *converter);

@@ -81,13 +81,6 @@ static void carry_watts(const struct kj_model *from, const double *old, const st
            (1 + to->track_count) * sizeof *old);
 }
 
-static void fit_watts(const struct kj_model *model, struct kj_explanation *explanation)
-{
-    struct kj_whitener whitener = kj_refine_noise(model, explanation);
-    kj_refine_watts(model, &whitener, explanation);
-    free(whitener.steps);
-}
-
 struct kj_explanation kj_extend_explanation(const struct kj_model *excerpt,
                                             const struct kj_explanation *found,
                                             const struct kj_model *whole)
@@ -97,26 +90,12 @@ struct kj_explanation kj_extend_explanation(const struct kj_model *excerpt,
     explanation.watts = KJ_NEW(double, kj_linear_count(whole));
     carry_watts(excerpt, found->watts, whole, explanation.watts);
     explanation.shape_priors[KJ_ADDITIVITY].sd = whole->overlaps ? KJ_ADDITIVITY_DOUBT : 0;
-    if (!same_readings)
-        explanation.converter = (struct kj_converter){0};
-    else if (found->converter.hz > 0)
-        explanation.converter.phases =
-            kj_copy_numbers(found->converter.phases, found->converter.phase_count);
+    explanation.converter =
+        same_readings ? kj_converter_copy(&found->converter) : (struct kj_converter){0};
     if (!same_readings && found->converter.hz > 0) {
         /* Powers from the locked excerpt are better than a smooth fit's, where it has them. */
         kj_relock_converter(whole, kj_converter_mean_hz(&found->converter), &explanation);
     }
-    /* Kernels that the excerpt did not have must not be taken for outliers. */
-    struct kj_explanation plain = explanation;
-    kj_noise_init(whole, &plain);
-    struct kj_whitener whitener = kj_whitener_make(whole, &plain, NULL);
-    kj_refine_watts(whole, &whitener, &explanation);
-    free(whitener.steps);
-    if (explanation.converter.hz > 0)
-        kj_refine(whole, 1, 1, &explanation);
-    else
-        fit_watts(whole, &explanation);
-    whitener = kj_refine_noise(whole, &explanation);
-    free(whitener.steps);
+    kj_refit_watts(whole, &explanation);
     return explanation;
 }

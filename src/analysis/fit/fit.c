@@ -44,8 +44,12 @@ static void conclude_whole(const struct kj_fit_problem *problem, const struct kj
     kj_model_time_readings(&whole, excerpt->on_clock);
     report(problem, 0.3);
     struct kj_explanation best = kj_extend_explanation(excerpt, found, &whole);
-    report(problem, 0.8);
-    kj_conclude(&whole, &best, alternatives, fit);
+    report(problem, 0.45);
+    struct kj_survey survey;
+    kj_refine(&whole, 1, &best, &survey);
+    report(problem, 0.9);
+    kj_conclude(&whole, &best, &survey, alternatives, fit);
+    kj_survey_free(&survey);
     kj_explanation_free(&best);
     kj_model_free(&whole);
 }
@@ -68,13 +72,16 @@ bool kj_fit_power(const struct kj_fit_problem *problem, struct kj_fit *fit, stru
     report(problem, whole ? 0.3 : 0.1);
     kj_lock_converter(&model, &rivals);
     report(problem, whole ? 0.7 : 0.15);
-    struct kj_alternatives alternatives = kj_alternatives_of(&model, &rivals);
+    struct kj_survey survey;
+    kj_survey_make(&model, &rivals.all[0], &survey);
+    struct kj_alternatives alternatives = kj_alternatives_of(&model, &rivals, &survey);
     report(problem, whole ? 0.9 : 0.2);
     if (whole)
-        kj_conclude(&model, &rivals.all[0], &alternatives, fit);
+        kj_conclude(&model, &rivals.all[0], &survey, &alternatives, fit);
     else
         conclude_whole(problem, &model, &rivals.all[0], &alternatives, fit);
     kj_alternatives_free(&alternatives);
+    kj_survey_free(&survey);
     kj_rivals_free(&rivals);
     kj_model_free(&model);
     report(problem, 1);

@@ -20,7 +20,7 @@
 /* The strength that a line needs where a converter is expected, and where none is known of. */
 #define EXPECTED_STRENGTH 2.5
 #define UNEXPECTED_STRENGTH 12.0
-enum { MOST_LINES = 6, MOST_REFINED = 2, FEWEST_EDGES = 100, FEWEST_READINGS = 40 };
+enum { MOST_LINES = 6, MOST_REFINED = 2, TURNS = 16, FEWEST_EDGES = 100, FEWEST_READINGS = 40 };
 
 struct attempt {
     struct kj_converter converter;
@@ -107,10 +107,20 @@ static void open_snapshot(const struct kj_model *model, double hz,
     priors[KJ_SMOOTHED] = (struct kj_belief){SMOOTHED_SHARE, 0.2 * SMOOTHED_SHARE, 0, 1};
     for (enum kj_shape part = KJ_SNAPSHOT; part <= KJ_SMOOTHED; part++)
         shape[part] = kj_clamp(priors[part].mean, priors[part].low, priors[part].high);
+    for (enum kj_shape part = KJ_DELAY; part <= KJ_LAG;
+         part++) /* aliasing has misled the smooth fit */
+        if (priors[part].mean != 0 && fabs(shape[part] - priors[part].mean) < 5 * priors[part].sd)
+            shape[part] = priors[part].mean;
     if (shape[KJ_WINDOW] < 0.4 * shape[KJ_LAG]) { /* such a window only mimicked the snapshots */
         shape[KJ_DELAY] += shape[KJ_WINDOW] / 2;
         shape[KJ_WINDOW] = priors[KJ_WINDOW].sd = 0;
     }
+}
+
+/* Among so many rates and paths, chance alone would lower the cost about this much. */
+static double chance_gain(const struct kj_model *model)
+{
+    return 25 + 0.05 * (double)model->count;
 }
 
 static int most_gain_first(const void *left, const void *right)
@@ -133,9 +143,10 @@ static size_t attempt_lines(const struct kj_model *model, const struct kj_explan
         attempts[i].gain =
             kj_track_converter(model, &opened, &survey.whitener, survey.prediction.residual_w,
                                &mixtures, lines[i].hz, &attempts[i].converter);
-        if (attempts[i].gain >
-            0.45 * (double)model->count) /* no other line can explain that much */
-            count = i + 1;
+        /* Once a line has proved itself, only those nearly as strong can still beat it. */
+        while (attempts[i].gain > 2 * chance_gain(model) && count > i + 1 &&
+               lines[count - 1].strength < 0.7 * lines[i].strength)
+            count--;
     }
     qsort(attempts, count, sizeof *attempts, most_gain_first);
     free(mixtures.watts);
@@ -154,6 +165,62 @@ static bool may_lock(const struct kj_model *model, const struct kj_explanation *
            work.to_s - work.from_s > FEWEST_READINGS * model->period_s / 2;
 }
 
+/* In a loop, turning the phase passes each kernel's power to the next, and may fit nearly as well
+ * or better. Returns the best turn that is an optimum of its own, or 0. */
+static double rival_turn(const struct kj_model *model, const struct kj_explanation *locked)
+{
+    struct kj_whitener whitener = kj_whitener_make(model, locked, NULL);
+    double costs[TURNS];
+    for (size_t i = 0; i < TURNS; i++) {
+        struct kj_explanation turned = kj_explanation_copy(model, locked);
+        kj_converter_turn(&turned.converter, (double)i / TURNS);
+        costs[i] = kj_refine_watts(model, &whitener, &turned);
+        kj_explanation_free(&turned);
+    }
+    free(whitener.steps);
+    size_t best = 0;
+    double least = 2 * costs[0];
+    for (size_t i = 1; i < TURNS; i++) {
+        if (costs[i] < least && costs[i] <= costs[i - 1] && costs[i] <= costs[(i + 1) % TURNS]) {
+            least = costs[i];
+            best = i;
+        }
+    }
+    return (double)best / TURNS;
+}
+
+/* Takes the converter over. Returns whether the locked explanation beats the smooth one. */
+static bool settle(const struct kj_model *model, const struct kj_explanation *smooth,
+                   struct kj_converter converter, struct kj_explanation *locked)
+{
+    *locked = kj_explanation_copy(model, smooth);
+    open_snapshot(model, converter.hz, locked);
+    locked->converter = converter;
+    kj_refit_watts(model, locked);
+    kj_refine(model, 10, locked, NULL);
+    locked->cost += chance_gain(model);
+    if (locked->cost < smooth->cost)
+        return true;
+    kj_explanation_free(locked);
+    return false;
+}
+
+static void add_locked(const struct kj_model *model, const struct kj_explanation *smooth,
+                       struct kj_converter converter, struct kj_rivals *rivals)
+{
+    struct kj_explanation locked, turned;
+    if (!settle(model, smooth, converter, &locked))
+        return;
+    double turn = rival_turn(model, &locked);
+    if (turn != 0) {
+        converter = kj_converter_copy(&locked.converter);
+        kj_converter_turn(&converter, turn);
+        if (settle(model, smooth, converter, &turned))
+            kj_rivals_add(rivals, &turned);
+    }
+    kj_rivals_add(rivals, &locked);
+}
+
 void kj_lock_converter(const struct kj_model *model, struct kj_rivals *rivals)
 {
     if (!may_lock(model, &rivals->all[0]))
@@ -161,22 +228,12 @@ void kj_lock_converter(const struct kj_model *model, struct kj_rivals *rivals)
     struct kj_explanation smooth = kj_explanation_copy(model, &rivals->all[0]);
     struct attempt attempts[MOST_LINES];
     size_t count = attempt_lines(model, &smooth, attempts);
-    /* Among so many rates and paths, chance alone would gain about this much. */
-    double chance = 25 + 0.05 * (double)model->count;
     for (size_t i = 0; i < count; i++) {
-        if (i >= MOST_REFINED || attempts[i].gain < fmax(chance / 3, 0.6 * attempts[0].gain)) {
-            free(attempts[i].converter.phases);
-            continue;
-        }
-        struct kj_explanation locked = kj_explanation_copy(model, &smooth);
-        open_snapshot(model, attempts[i].converter.hz, &locked);
-        locked.converter = attempts[i].converter;
-        kj_refine_again(model, &locked);
-        locked.cost += chance;
-        if (locked.cost < smooth.cost)
-            kj_rivals_add(rivals, &locked);
+        if (i < MOST_REFINED &&
+            attempts[i].gain > fmax(chance_gain(model) / 3, 0.6 * attempts[0].gain))
+            add_locked(model, &smooth, attempts[i].converter, rivals);
         else
-            kj_explanation_free(&locked);
+            free(attempts[i].converter.phases);
     }
     kj_explanation_free(&smooth);
 }

@@ -176,8 +176,7 @@ struct kj_explanation kj_explanation_copy(const struct kj_model *model,
 {
     struct kj_explanation copy = *explanation;
     copy.watts = kj_copy_numbers(explanation->watts, kj_linear_count(model));
-    if (copy.converter.phases)
-        copy.converter.phases = kj_copy_numbers(copy.converter.phases, copy.converter.phase_count);
+    copy.converter = kj_converter_copy(&explanation->converter);
     return copy;
 }
 

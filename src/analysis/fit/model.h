@@ -75,9 +75,10 @@ struct kj_explanation {
     struct kj_belief shape_priors[KJ_SHAPE_COUNT]; /* an sd of 0 fixes the value */
     struct kj_converter converter;
     double noise[KJ_NOISE_PART_COUNT]; /* logarithms */
-    struct kj_belief kernel_prior;     /* of a power above idle */
-    double *watts;                     /* slots above idle, their ends, idle, tracks */
-    double cost;                       /* -2 log evidence */
+    bool noise_known;
+    struct kj_belief kernel_prior; /* of a power above idle */
+    double *watts;                 /* slots above idle, their ends, idle, tracks */
+    double cost;                   /* -2 log evidence */
 };
 
 size_t kj_family_count(const struct kj_fit_problem *problem);

@@ -10,6 +10,7 @@
 
 #define OUTLIER_Z2 12.0
 #define USUAL_DRIFT 0.02
+#define FIRST_NOISE 0.02 /* of the peak power, until it is learned */
 enum { FAST, IDLE, GAIN };
 enum { CHUNK = 512, MOST_CHUNKS = 6 };
 
@@ -105,9 +106,10 @@ static double observe(struct filter *filter, size_t reading, struct kj_whitening
             filter->covariance[i][j] -= out->gain[i] * link[j];
     }
     out->weight = precision;
-    out->error_w2 += white;
+
     /* What a late step of a counter gains, the next one lacks. */
     out->trust = filter->model->readings[reading].span_s > 0 ? 1 : 1 - late / variance;
+    out->error_w2 += white + late * kj_square(out->trust) / 2;
     return variance;
 }
 
@@ -146,13 +148,6 @@ static double sampled_cost(const struct kj_model *model, const double *noise,
     return cost;
 }
 
-void kj_noise_init(const struct kj_model *model, struct kj_explanation *explanation)
-{
-    for (size_t i = 0; i < KJ_NOISE_PART_COUNT; i++)
-        explanation->noise[i] = NAN;
-    explanation->noise[KJ_WHITE] = 2 * log(0.03 * model->peak_w);
-}
-
 /* Gives every part a share of the residuals' variance. */
 static void first_guess(const struct kj_model *model, const struct kj_prediction *prediction,
                         double *noise)
@@ -186,7 +181,8 @@ void kj_noise_learn(const struct kj_model *model, const struct kj_prediction *pr
                     struct kj_explanation *explanation)
 {
     double *noise = explanation->noise;
-    bool fresh = isnan(noise[KJ_FAST]);
+    bool fresh = !explanation->noise_known;
+    explanation->noise_known = true;
     if (fresh)
         first_guess(model, prediction, noise);
     double best = sampled_cost(model, noise, prediction);
@@ -221,7 +217,7 @@ struct kj_whitener kj_whitener_make(const struct kj_model *model,
         whitener.cost = run(&filter, 0, model->count, whitener.steps);
     } else {
         for (size_t i = 0; i < model->count; i++)
-            whitener.steps[i].weight = exp(-explanation->noise[KJ_WHITE] / 2) /
+            whitener.steps[i].weight = 1 / (FIRST_NOISE * model->peak_w) /
                                        (1 + kj_square(4 * model->late_s[i] / model->period_s));
     }
     return whitener;

@@ -18,8 +18,6 @@ struct kj_whitener {
     double cost; /* -2 log likelihood of the residuals that it was made for */
 };
 
-/* Independent noise of one size, to start from. */
-void kj_noise_init(const struct kj_model *model, struct kj_explanation *explanation);
 void kj_noise_learn(const struct kj_model *model, const struct kj_prediction *prediction,
                     struct kj_explanation *explanation);
 

@@ -1,5 +1,6 @@
 #include "analysis/fit/numbers.h"
 
+#include "analysis/statistics.h"
 #include "os/memory.h"
 
 #include <cblas.h>
@@ -15,11 +16,9 @@ double *kj_copy_numbers(const double *values, size_t count)
 
 double kj_quantile(const double *values, size_t count, double share)
 {
-    if (!count)
-        return NAN;
     double *sorted = kj_copy_numbers(values, count);
-    LAPACKE_dlasrt_work('I', (lapack_int)count, sorted);
-    double value = sorted[(size_t)(share * (double)(count - 1) + 0.5)];
+    kj_sort_values(sorted, count);
+    double value = kj_sorted_quantile(sorted, count, share);
     free(sorted);
     return value;
 }

@@ -16,6 +16,7 @@ static inline double kj_clamp(double x, double low, double high)
 }
 
 double *kj_copy_numbers(const double *values, size_t count);
+/* Leaves the values in their order. */
 double kj_quantile(const double *values, size_t count, double share);
 
 /* Seeded, so that a fit repeats. */

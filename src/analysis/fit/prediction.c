@@ -66,8 +66,7 @@ void kj_predict_slopes(const struct kj_model *model, const struct kj_explanation
     if (explanation->converter.hz > 0) {
         const double step = 0.004;
         struct kj_explanation moved = kj_explanation_copy(model, explanation);
-        for (size_t i = 0; i < moved.converter.phase_count; i++)
-            moved.converter.phases[i] += step;
+        kj_converter_turn(&moved.converter, step);
         differentiate(model, &moved, KJ_SHAPE_COUNT, step, prediction);
     }
 }

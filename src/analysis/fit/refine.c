@@ -13,7 +13,7 @@ void kj_explanation_start(const struct kj_model *model, struct kj_explanation *e
     explanation->watts[kj_track_index(model, KJ_BEFORE_WORK)] = 0.2 * model->low_w;
     explanation->watts[kj_track_index(model, KJ_AFTER_WORK)] = 0.2 * model->low_w;
     kj_kernel_prior_init(model, explanation);
-    kj_noise_init(model, explanation);
+    explanation->noise_known = false;
 }
 
 double kj_shape_cost(const struct kj_explanation *explanation)
@@ -74,7 +74,7 @@ static double search_line(const struct kj_model *model, const struct kj_whitener
                           const struct kj_posterior *posterior, double cost,
                           struct kj_explanation *explanation)
 {
-    for (int tries = 0; tries < 4; tries++) {
+    for (int tries = 0; tries < 3; tries++) {
         struct kj_explanation trial = kj_explanation_copy(model, explanation);
         take_step(model, posterior, pow(0.3, tries), &trial);
         double reached = kj_refine_watts(model, whitener, &trial);
@@ -107,14 +107,32 @@ double kj_refine_shape(const struct kj_model *model, const struct kj_whitener *w
     return cost;
 }
 
+static void survey_around(const struct kj_model *model, const struct kj_explanation *explanation,
+                          struct kj_survey *survey)
+{
+    survey->whitener = kj_whitener_make(model, explanation, &survey->prediction);
+    kj_equations_build(model, explanation, &survey->prediction, &survey->whitener, true,
+                       &survey->equations);
+}
+
 void kj_survey_make(const struct kj_model *model, const struct kj_explanation *explanation,
                     struct kj_survey *survey)
 {
     kj_predict(model, explanation, &survey->prediction);
     kj_predict_slopes(model, explanation, &survey->prediction);
-    survey->whitener = kj_whitener_make(model, explanation, &survey->prediction);
-    kj_equations_build(model, explanation, &survey->prediction, &survey->whitener, true,
-                       &survey->equations);
+    survey_around(model, explanation, survey);
+    kj_prior_make(model, explanation, survey->equations.size, &survey->prior);
+}
+
+/* Also learns the noise, and centres the kernels' prior on what is now known. */
+static void survey_and_learn(const struct kj_model *model, struct kj_explanation *explanation,
+                             struct kj_survey *survey)
+{
+    kj_predict(model, explanation, &survey->prediction);
+    kj_predict_slopes(model, explanation, &survey->prediction);
+    kj_noise_learn(model, &survey->prediction, explanation);
+    survey_around(model, explanation, survey);
+    kj_kernel_prior_learn(model, &survey->equations, explanation);
     kj_prior_make(model, explanation, survey->equations.size, &survey->prior);
 }
 
@@ -126,48 +144,36 @@ void kj_survey_free(struct kj_survey *survey)
     kj_prediction_free(&survey->prediction);
 }
 
-struct kj_whitener kj_refine_noise(const struct kj_model *model, struct kj_explanation *explanation)
+void kj_refine(const struct kj_model *model, int most_steps, struct kj_explanation *explanation,
+               struct kj_survey *kept)
 {
-    struct kj_prediction prediction;
-    kj_predict(model, explanation, &prediction);
-    kj_predict_slopes(model, explanation, &prediction);
-    kj_noise_learn(model, &prediction, explanation);
-    struct kj_whitener whitener = kj_whitener_make(model, explanation, &prediction);
-    kj_prediction_free(&prediction);
-    return whitener;
-}
-
-/* Centres the kernels' prior on what is now known, and sets the cost. */
-static void appraise(const struct kj_model *model, struct kj_explanation *explanation)
-{
-    struct kj_survey survey;
-    struct kj_posterior posterior;
-    kj_survey_make(model, explanation, &survey);
-    kj_kernel_prior_learn(model, &survey.equations, explanation);
-    kj_prior_free(&survey.prior);
-    kj_prior_make(model, explanation, survey.equations.size, &survey.prior);
-    kj_posterior_mode(&survey.equations, &survey.prior, &posterior);
-    explanation->cost = survey.whitener.cost + kj_prior_cost(&survey.prior, NULL) + posterior.occam;
-    kj_posterior_free(&posterior);
-    kj_survey_free(&survey);
-}
-
-void kj_refine(const struct kj_model *model, int rounds, int steps,
-               struct kj_explanation *explanation)
-{
-    for (int round = 0; round < rounds; round++) {
-        struct kj_whitener whitener = kj_refine_noise(model, explanation);
-        kj_refine_shape(model, &whitener, steps, explanation);
-        free(whitener.steps);
-        if (round == 0 || round + 1 == rounds)
-            appraise(model, explanation);
+    double last_cost = INFINITY;
+    for (int step = 0;; step++) {
+        struct kj_survey survey;
+        struct kj_posterior posterior;
+        survey_and_learn(model, explanation, &survey);
+        kj_posterior_mode(&survey.equations, &survey.prior, &posterior);
+        double prior_cost = kj_prior_cost(&survey.prior, NULL);
+        explanation->cost = survey.whitener.cost + prior_cost + posterior.occam;
+        bool done = step == most_steps ||
+                    !(last_cost - explanation->cost > 2 + 0.015 * (double)model->count);
+        last_cost = explanation->cost;
+        if (!done)
+            search_line(model, &survey.whitener, &posterior, survey.equations.squares + prior_cost,
+                        explanation);
+        kj_posterior_free(&posterior);
+        if (done && kept)
+            *kept = survey;
+        else
+            kj_survey_free(&survey);
+        if (done)
+            return;
     }
 }
 
-void kj_refine_again(const struct kj_model *model, struct kj_explanation *explanation)
+void kj_refit_watts(const struct kj_model *model, struct kj_explanation *explanation)
 {
-    struct kj_whitener whitener = kj_refine_noise(model, explanation);
+    struct kj_whitener whitener = kj_whitener_make(model, explanation, NULL);
     kj_refine_watts(model, &whitener, explanation);
     free(whitener.steps);
-    kj_refine(model, explanation->converter.hz > 0 ? 3 : 1, 3, explanation);
 }

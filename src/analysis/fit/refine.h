@@ -17,16 +17,8 @@ double kj_refine_watts(const struct kj_model *model, const struct kj_whitener *w
 double kj_refine_shape(const struct kj_model *model, const struct kj_whitener *whitener, int steps,
                        struct kj_explanation *explanation);
 
-/* Learns noise and shape in turn, and sets the explanation's cost. */
-void kj_refine(const struct kj_model *model, int rounds, int steps,
-               struct kj_explanation *explanation);
-
-/* The same, after a change that may have left the watts and the noise far from right. */
-void kj_refine_again(const struct kj_model *model, struct kj_explanation *explanation);
-
-/* Learns the noise around an explanation. */
-struct kj_whitener kj_refine_noise(const struct kj_model *model,
-                                   struct kj_explanation *explanation);
+/* Fits the watts alone with even weights, so that none of them is taken for an outlier. */
+void kj_refit_watts(const struct kj_model *model, struct kj_explanation *explanation);
 
 /* Everything that is known around an explanation. */
 struct kj_survey {
@@ -39,3 +31,8 @@ struct kj_survey {
 void kj_survey_make(const struct kj_model *model, const struct kj_explanation *explanation,
                     struct kj_survey *survey);
 void kj_survey_free(struct kj_survey *survey);
+
+/* Learns noise and shape in turn, and sets the explanation's cost. `kept`, unless NULL, receives
+ * the survey of the result. */
+void kj_refine(const struct kj_model *model, int most_steps, struct kj_explanation *explanation,
+               struct kj_survey *kept);

@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define PROFILE_TOLERANCE 0.05
 #define LONGEST_AGE_S 1.5
@@ -83,24 +84,63 @@ static bool alike(const struct kj_explanation *a, const struct kj_explanation *b
     return apart_s < 0.2 * length_s;
 }
 
+/* Fills in one explanation per form, and returns the best. */
+static size_t scan_forms(const struct kj_model *model, const double *given,
+                         struct kj_explanation *found)
+{
+    size_t best = 0;
+    for (size_t i = 0; i < KJ_COUNT(forms); i++) {
+        found[i] = scan_ages(model, given, forms[i]);
+        best = found[i].cost < found[best].cost ? i : best;
+    }
+    return best;
+}
+
+/* Any response can be made to fit a loop by its kernels' powers. With one power for all, only the
+ * starts and stops of the work speak. */
+static struct kj_explanation start_from_pooled(const struct kj_model *model, const double *given)
+{
+    struct kj_model pooled;
+    struct kj_explanation found[KJ_COUNT(forms)];
+    kj_model_init(&pooled, model->problem, 1);
+    size_t best = scan_forms(&pooled, given, found);
+    struct kj_explanation start = blank(model, given, forms[0], 0);
+    memcpy(start.shape, found[best].shape, sizeof start.shape);
+    for (size_t i = 0; i < KJ_COUNT(forms); i++)
+        kj_explanation_free(&found[i]);
+    kj_model_free(&pooled);
+    kj_refit_watts(model, &start);
+    return start;
+}
+
+static void enter(const struct kj_model *model, struct kj_explanation *explanation, double handicap,
+                  struct kj_rivals *rivals)
+{
+    kj_refine(model, 8, explanation, NULL);
+    explanation->cost += handicap;
+    kj_rivals_add(rivals, explanation);
+}
+
 static void search_within(const struct kj_model *model, const double *given, double handicap,
                           struct kj_rivals *rivals)
 {
     struct kj_explanation found[KJ_COUNT(forms)];
-    size_t count = count_unknown(given) > 1 ? KJ_COUNT(forms) : 1, best = 0;
-    for (size_t i = 0; i < count; i++) {
-        found[i] = scan_ages(model, given, forms[i]);
-        best = found[i].cost < found[best].cost ? i : best;
+    if (count_unknown(given) < 2) {
+        found[0] = scan_ages(model, given, forms[0]);
+        enter(model, &found[0], handicap, rivals);
+        return;
     }
+    size_t best = scan_forms(model, given, found);
     struct kj_explanation leader = found[best];
-    for (size_t i = 0; i < count; i++) {
-        if (i != best && (alike(&leader, &found[i]) || found[i].cost > 1.3 * leader.cost + 10)) {
+    for (size_t i = 0; i < KJ_COUNT(forms); i++) {
+        if (i == best || (!alike(&leader, &found[i]) && found[i].cost < 1.5 * leader.cost + 10))
+            enter(model, &found[i], handicap, rivals);
+        else
             kj_explanation_free(&found[i]);
-            continue;
-        }
-        kj_refine(model, count_unknown(given) ? 3 : 2, 4, &found[i]);
-        found[i].cost += handicap;
-        kj_rivals_add(rivals, &found[i]);
+    }
+    if (model->slot_count > 1) {
+        found[0] = start_from_pooled(model, given);
+        enter(model, &found[0], handicap, rivals);
     }
 }
 
@@ -132,7 +172,7 @@ static void choose_timing(struct kj_model *model, struct kj_rivals *rivals)
 {
     struct kj_explanation stamped = kj_explanation_copy(model, &rivals->all[0]);
     kj_model_time_readings(model, false);
-    kj_refine_again(model, &stamped);
+    kj_refine(model, 5, &stamped, NULL);
     if (stamped.cost + CLOCK_ADVANTAGE < rivals->all[0].cost) {
         kj_rivals_free(rivals);
         kj_rivals_add(rivals, &stamped);

@@ -8,15 +8,35 @@
 /* How sharply a reading's time decides which snapshot is its last, as a share of their period. */
 #define READ_OUT_BLUR 0.12
 
-/* One signal at one moment. */
+enum { BATCH = 128, COMMON_OVERLAPS = 32 };
+
+/* What a signal has left behind: its integral, and its value behind the lag. */
+struct past {
+    double area, lagged;
+};
+
 struct signal {
-    double level, area, lagged;
+    double level;
+    struct past past;
+};
+
+/* What a step of one watt and an impulse of one joule at an edge come to. */
+struct edge {
+    struct past unit, impulse;
+};
+
+/* The exponential of a rising series, mostly by a short polynomial from an earlier value. */
+struct fader {
+    double anchor, value;
 };
 
 struct cursor {
     size_t next;
     long running;
-    double now_s;
+    double now_s, faded;
+    struct past unit;
+    struct fader fader;
+    struct kj_warp_step step;
     struct signal *signals;
 };
 
@@ -26,11 +46,17 @@ struct kj_sweep {
     const double *heights; /* per column and signal; NULL for one signal per slot */
     const double *end_j;   /* with one signal: the impulse at each code of edge; or NULL */
     double delay_s, lag_s, window_s, additivity;
+    double rate, weights[COMMON_OVERLAPS];
     size_t width, reading;
     struct cursor head, tail; /* the two ends of a reading's window */
     bool warped;
     struct kj_warp warp, read_out;
 };
+
+static double weigh_overlap(double additivity, long running)
+{
+    return running < 2 ? 1 : additivity + (1 - additivity) / (double)running;
+}
 
 static struct kj_sweep *start(const struct kj_model *model,
                               const struct kj_explanation *explanation,
@@ -47,9 +73,14 @@ static struct kj_sweep *start(const struct kj_model *model,
     sweep->window_s = shape[KJ_WINDOW];
     bool launches = edges == &model->edges;
     sweep->additivity = launches ? shape[KJ_ADDITIVITY] : 1;
+    sweep->rate = 1 / (sweep->lag_s + 1e-12);
+    for (long i = 0; i < COMMON_OVERLAPS; i++)
+        sweep->weights[i] = weigh_overlap(sweep->additivity, i);
     double dawn_s = fmin(edges->count ? edges->times[0] : INFINITY, model->readings[0].time_s);
-    sweep->head = (struct cursor){.now_s = dawn_s - 100, .signals = KJ_NEW(struct signal, width)};
-    sweep->tail = (struct cursor){.now_s = dawn_s - 100, .signals = KJ_NEW(struct signal, width)};
+    sweep->head = (struct cursor){
+        .now_s = dawn_s - 100, .step = KJ_NO_WARP_STEP, .signals = KJ_NEW(struct signal, width)};
+    sweep->tail = (struct cursor){
+        .now_s = dawn_s - 100, .step = KJ_NO_WARP_STEP, .signals = KJ_NEW(struct signal, width)};
     const struct kj_converter *converter = &explanation->converter;
     sweep->warped = launches && converter->hz > 0;
     if (sweep->warped) {
@@ -67,101 +98,121 @@ void kj_sweep_free(struct kj_sweep *sweep)
     free(sweep);
 }
 
-/* The exponential of a rising series, mostly by a short polynomial from an earlier value. */
-struct fader {
-    double anchor, value;
-};
-
 static inline double fade(struct fader *fader, double exponent)
 {
     double x = exponent - fader->anchor;
-    if (x < 0.12)
-        return fader->value *
-               (1 + x + x * x * (1.0 / 2 + x * (1.0 / 6 + x * (1.0 / 24 + x / 120))));
+    if (x < 0.07)
+        return fader->value * (1 + x + x * x * (1.0 / 2 + x * (1.0 / 6) + x * x * (1.0 / 24)));
     *fader = (struct fader){exponent, exponent > -30 ? exp(exponent) : 0};
     return fader->value;
 }
 
 static inline double overlap_weight(const struct kj_sweep *sweep, long running)
 {
-    return running < 2 ? 1 : sweep->additivity + (1 - sweep->additivity) / (double)running;
+    if (running < COMMON_OVERLAPS)
+        return sweep->weights[running];
+    return weigh_overlap(sweep->additivity, running);
 }
 
-static inline void shift(struct signal *signal, double change, const struct signal *unit)
+/* Works out the next edges before `to_s`, and returns how many. `unit` follows a signal that is on
+ * from the cursor's time; an edge adds or takes away the rest of it, and so costs the same however
+ * many launches overlap. */
+static size_t gather(const struct kj_sweep *sweep, struct cursor *cursor, double to_s,
+                     struct edge *restrict batch)
+{
+    const double *times = sweep->edges->times + cursor->next;
+    const uint32_t *codes = sweep->edges->codes + cursor->next;
+    size_t most = sweep->edges->count - cursor->next, count = 0;
+    double rate = sweep->rate, impulse_rate = fmin(rate, 1e6); /* without a lag it is infinite */
+    struct cursor at = *cursor;
+    for (; count < BATCH && count < most; count++) {
+        double time_s = times[count], pace = 1;
+        if (sweep->warped)
+            time_s = kj_warp_time(&sweep->warp, &at.step, time_s, &pace);
+        if (time_s >= to_s)
+            break;
+        double faded = fade(&at.fader, (time_s - to_s) * rate),
+               weight = overlap_weight(sweep, at.running);
+        at.unit.area += weight * (time_s - at.now_s);
+        at.unit.lagged += weight * (faded - at.faded);
+        at.now_s = time_s;
+        at.faded = faded;
+        at.running += 1 - 2 * (long)(codes[count] & 1);
+        batch[count] =
+            (struct edge){at.unit, {weight * pace, weight * pace * impulse_rate * faded}};
+    }
+    at.next += count;
+    *cursor = at;
+    return count;
+}
+
+static inline void shift(struct signal *signal, double change, struct past unit)
 {
     signal->level += change;
-    signal->area -= change * unit->area;
-    signal->lagged -= change * unit->lagged;
+    signal->past.area -= change * unit.area;
+    signal->past.lagged -= change * unit.lagged;
 }
 
-static inline void strike(struct signal *signal, double height, const struct signal *impulse)
+static inline void strike(struct signal *signal, double height, struct past impulse)
 {
-    signal->area += height * impulse->area;
-    signal->lagged += height * impulse->lagged;
+    signal->past.area += height * impulse.area;
+    signal->past.lagged += height * impulse.lagged;
 }
 
-static inline void apply_edge(const struct kj_sweep *sweep, uint32_t code,
-                              const struct signal *unit, const struct signal *impulse,
-                              struct signal *signals)
+static const double signs[] = {1, -1};
+
+static void apply_to_slots(const struct kj_model *model, const uint32_t *codes,
+                           const struct edge *batch, size_t count, struct signal *restrict signals)
 {
-    const struct kj_model *model = sweep->model;
-    double sign = 1 - 2 * (double)(code & 1);
-    if (sweep->end_j) {
-        shift(signals, sign * sweep->heights[code / 2], unit);
-        strike(signals, sweep->end_j[code], impulse);
-    } else if (sweep->heights) {
-        const double *heights = sweep->heights + code / 2 * sweep->width;
-        for (size_t i = 0; i < sweep->width; i++)
-            shift(&signals[i], sign * heights[i], unit);
-    } else {
-        size_t slot = model->slot_of_column[code / 2];
-        shift(&signals[slot], sign, unit);
+    for (size_t i = 0; i < count; i++) {
+        size_t column = codes[i] / 2, end = codes[i] & 1, slot = model->slot_of_column[column];
+        shift(&signals[slot], signs[end], batch[i].unit);
         if (slot < model->shaped_count)
-            strike(&signals[kj_end_index(model, slot, code & 1)], model->lengths[code / 2].end_s,
-                   impulse);
+            strike(&signals[kj_end_index(model, slot, end)], model->lengths[column].end_s,
+                   batch[i].impulse);
     }
 }
 
-/* `unit` follows a signal that is on from the cursor's time. An edge adds or takes away the rest of
- * it, and so costs the same however many launches overlap. */
+static void apply_to_mixtures(const struct kj_sweep *sweep, const uint32_t *codes,
+                              const struct edge *batch, size_t count, struct signal *signals)
+{
+    for (size_t mixture = 0; mixture < sweep->width; mixture++) {
+        struct signal signal = signals[mixture];
+        for (size_t i = 0; i < count; i++)
+            shift(&signal,
+                  signs[codes[i] & 1] * sweep->heights[codes[i] / 2 * sweep->width + mixture],
+                  batch[i].unit);
+        for (size_t i = 0; sweep->end_j && i < count; i++)
+            strike(&signal, sweep->end_j[codes[i]], batch[i].impulse);
+        signals[mixture] = signal;
+    }
+}
+
 static void advance(const struct kj_sweep *sweep, struct cursor *cursor, double to_s)
 {
     if (to_s <= cursor->now_s)
         return;
-    const struct kj_edges *edges = sweep->edges;
-    struct signal *signals = cursor->signals, unit = {0};
-    struct fader fader = {-INFINITY, 0};
-    double rate = 1 / (sweep->lag_s + 1e-12), last_s = cursor->now_s;
-    double impulse_rate = fmin(rate, 1e6); /* without a lag, one would be infinite */
-    double last_fade = fade(&fader, (last_s - to_s) * rate);
+    struct signal *signals = cursor->signals;
+    cursor->unit = (struct past){0};
+    cursor->fader = (struct fader){-INFINITY, 0};
+    cursor->faded = fade(&cursor->fader, (cursor->now_s - to_s) * sweep->rate);
     for (size_t i = 0; i < sweep->width; i++) /* subnormal numbers are slow */
-        signals[i].lagged = fabs(signals[i].lagged) > 1e-30 ? signals[i].lagged * last_fade : 0;
-
-    size_t next = cursor->next;
-    long running = cursor->running;
-    for (; next < edges->count; next++) {
-        double time_s = edges->times[next], pace = 1;
-        if (sweep->warped)
-            time_s = kj_warp_time(&sweep->warp, time_s, &pace);
-        if (time_s >= to_s)
-            break;
-        double faded = fade(&fader, (time_s - to_s) * rate),
-               weight = overlap_weight(sweep, running);
-        unit.area += weight * (time_s - last_s);
-        unit.lagged += weight * (faded - last_fade);
-        last_s = time_s;
-        last_fade = faded;
-        struct signal impulse = {0, weight * pace, weight * pace * impulse_rate * faded};
-        apply_edge(sweep, edges->codes[next], &unit, &impulse, signals);
-        running += 1 - 2 * (long)(edges->codes[next] & 1);
+        signals[i].past.lagged *= fabs(signals[i].past.lagged) > 1e-30 ? cursor->faded : 0;
+    for (size_t count = BATCH; count == BATCH;) {
+        struct edge batch[BATCH];
+        const uint32_t *codes = sweep->edges->codes + cursor->next;
+        count = gather(sweep, cursor, to_s, batch);
+        if (sweep->heights)
+            apply_to_mixtures(sweep, codes, batch, count, signals);
+        else
+            apply_to_slots(sweep->model, codes, batch, count, signals);
     }
-    unit.area += overlap_weight(sweep, running) * (to_s - last_s);
-    unit.lagged += overlap_weight(sweep, running) * (1 - last_fade);
-    for (size_t i = 0; i < sweep->width; i++) {
-        signals[i].area += signals[i].level * unit.area;
-        signals[i].lagged += signals[i].level * unit.lagged;
-    }
-    *cursor = (struct cursor){next, running, to_s, signals};
+    double weight = overlap_weight(sweep, cursor->running);
+    struct past unit = {cursor->unit.area + weight * (to_s - cursor->now_s),
+                        cursor->unit.lagged + weight * (1 - cursor->faded)};
+    for (size_t i = 0; i < sweep->width; i++)
+        strike(&signals[i], signals[i].level, unit);
+    cursor->now_s = to_s;
 }
 
 void kj_sweep_next(struct kj_sweep *sweep, double *row)
@@ -174,7 +225,7 @@ void kj_sweep_next(struct kj_sweep *sweep, double *row)
         reading->time_s - sweep->delay_s - (reading->span_s + sweep->window_s - width_s) / 2;
     double pace;
     if (sweep->warped)
-        to_s = kj_warp_time(&sweep->read_out, to_s, &pace);
+        to_s = kj_warp_time(&sweep->read_out, &KJ_NO_WARP_STEP, to_s, &pace);
     advance(sweep, &sweep->head, to_s);
     if (width_s > 1e-6) {
         advance(sweep, &sweep->tail, to_s - width_s);
@@ -182,12 +233,14 @@ void kj_sweep_next(struct kj_sweep *sweep, double *row)
     }
     if (width_s <= 1e-6) {
         for (size_t i = 0; i < sweep->width; i++)
-            row[i] = head[i].lagged;
+            row[i] = head[i].past.lagged;
         return;
     }
     double lag_s = sweep->lag_s, per_s = 1 / width_s;
     for (size_t i = 0; i < sweep->width; i++)
-        row[i] = (head[i].area - tail[i].area - lag_s * (head[i].lagged - tail[i].lagged)) * per_s;
+        row[i] = (head[i].past.area - tail[i].past.area -
+                  lag_s * (head[i].past.lagged - tail[i].past.lagged)) *
+                 per_s;
 }
 
 struct kj_sweep *kj_sweep_slots(const struct kj_model *model,
