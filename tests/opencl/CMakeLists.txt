@@ -24,6 +24,11 @@ add_library(opencl-bystander MODULE bystander.c)
 add_executable(opencl-host host.c)
 target_link_libraries(opencl-host ${CMAKE_DL_LIBS})
 set_target_properties(opencl-host PROPERTIES BUILD_RPATH $ORIGIN/../lib)
+# A sanitizer's dlopen would hide the caller, and with it the RUNPATH.
+foreach(target opencl-host opencl-module opencl-bystander)
+  target_compile_options(${target} PRIVATE -fno-sanitize=all)
+  target_link_options(${target} PRIVATE -fno-sanitize=all)
+endforeach()
 
 add_executable(opencl-replayed replayed.c)
 target_link_libraries(opencl-replayed ${OPENCL_LIBRARY} Threads::Threads)

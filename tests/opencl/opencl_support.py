@@ -14,7 +14,6 @@ POCL = {"OCL_ICD_VENDORS": "pocl.icd"}
 
 def equip(machine):
     machine.add_rapl(10)
-    # PoCL does not free its compiler.
     machine.env["LSAN_OPTIONS"] = f"suppressions={Path(__file__).parent / 'leaks.txt'}"
     return machine
 

@@ -15,6 +15,8 @@ function(kj_opencl_hook name)
   endif()
   target_include_directories(${name} SYSTEM PRIVATE ${OPENCL_HEADERS})
   target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  # The quickest model, and the only one that needs nothing of the dynamic linker.
+  target_compile_options(${name} PRIVATE -ftls-model=initial-exec)
   # Its thread and exit handler must outlive a loader that unloads its layers.
   target_link_options(${name} PRIVATE LINKER:-z,nodelete,-Bsymbolic-functions)
   set_source_files_properties(${src}/hooks/opencl/linux/dlsym.c PROPERTIES COMPILE_OPTIONS

@@ -15,7 +15,7 @@ struct call {
     int64_t issued_ns;
 };
 
-static KJ_THREAD_LOCAL struct {
+static _Thread_local struct {
     cl_event *event; /* of the call in progress */
     int64_t last_issued_ns;
     unsigned calls;

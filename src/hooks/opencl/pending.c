@@ -43,7 +43,7 @@ struct finished {
 };
 
 static struct log *_Atomic logs;
-static KJ_THREAD_LOCAL struct log *own_log;
+static _Thread_local struct log *own_log;
 static pthread_key_t thread_end;
 
 static void give_up_log(void *log)

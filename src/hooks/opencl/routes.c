@@ -22,7 +22,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* The route that is acting on this thread's call. A call that arrives by the same route is from
  * a callback of the program's; one by another route is the same call on its way down. */
-static KJ_THREAD_LOCAL const void *acting;
+static _Thread_local const void *acting;
 
 #define ENTER(result, name, parameters, arguments)                                                 \
     result kj_enter_##name(const struct kj_cl *cl, KJ_LIST parameters)                             \
@@ -47,8 +47,9 @@ KJ_CL_WRAPPED(ENTER)
     X(1, __VA_ARGS__)                                                                              \
     X(2, __VA_ARGS__)                                                                              \
     X(3, __VA_ARGS__)                                                                              \
-    X(4, __VA_ARGS__) X(5, __VA_ARGS__) X(6, __VA_ARGS__) X(7, __VA_ARGS__) X(8, __VA_ARGS__)      \
-        X(9, __VA_ARGS__) X(10, __VA_ARGS__) X(11, __VA_ARGS__)
+    X(4, __VA_ARGS__)                                                                              \
+    X(5, __VA_ARGS__) X(6, __VA_ARGS__) X(7, __VA_ARGS__) X(8, __VA_ARGS__) X(9, __VA_ARGS__)      \
+        X(10, __VA_ARGS__) X(11, __VA_ARGS__)
 #define ENTRANCE(route, result, name, parameters, arguments)                                       \
     static result CL_API_CALL name##_##route(KJ_LIST parameters)                                   \
     {                                                                                              \

@@ -6,8 +6,6 @@
 
 #include <stddef.h>
 
-#define KJ_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
-
 struct kj_cl_function {
     const char *name;
     size_t offset; /* in struct kj_cl */
