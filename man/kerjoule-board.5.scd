@@ -10,8 +10,9 @@ A board file is an INI file for the *--board* option. A bare name that is no
 file means one of those in share/kerjoule/boards. Case does not matter, and a
 comment starts with *;* or *#*. Names are letters, digits, - and \_.
 
-A value may be left empty until it is known. *kerjoule sensors* then shows raw
-volts and temperatures, and says what is missing for watts.
+An address, the total and the values of a rail may be left empty until they are
+known. *kerjoule sensors* then shows raw volts and temperatures, and says what
+is missing for watts.
 
 # SECTION [board]
 
