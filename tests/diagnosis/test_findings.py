@@ -196,3 +196,12 @@ def test_a_power_gadget_log_alone(machine, columns, expected):
     report = gadget(machine, **columns)
     assert causes(report) == expected
     assert all("800 MHz" in finding["evidence"] for finding in report["findings"])
+
+
+def test_only_the_throttled_card_of_a_log_is_named(machine):
+    lines = ["time_s, index, power.draw [W], clocks.sm [MHz], clocks_event_reasons.active"]
+    for second in range(10):
+        lines += [f"{second}, 0, 400, 1980, 0x0", f"{second}, 1, 400, 1200, 0x20"]
+    (machine.folder / "log.csv").write_text("\n".join(lines) + "\n")
+    [finding] = machine.report("--power", "log.csv")["findings"]
+    assert (finding["cause"], finding["device"]) == ("heat", "GPU 1")
