@@ -205,3 +205,10 @@ def test_only_the_throttled_card_of_a_log_is_named(machine):
     (machine.folder / "log.csv").write_text("\n".join(lines) + "\n")
     [finding] = machine.report("--power", "log.csv")["findings"]
     assert (finding["cause"], finding["device"]) == ("heat", "GPU 1")
+
+
+def test_a_desktop_that_saves_power_gets_no_finding(machine):
+    columns = {"power": 30, "clock": sometimes(850, 2500), "load": 32}
+    assert (
+        causes(machine.report(*log(machine, SMI | {"load": "utilization.gpu [%]"}, columns))) == []
+    )

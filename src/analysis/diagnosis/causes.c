@@ -169,8 +169,9 @@ static enum kj_cause modest_request(const struct inquiry *inquiry, const double 
     bool knows_work = has_kernels || inquiry->chip->signals[KJ_LOAD].count;
     if (!knows_work && clock_hz <= 1.2 * inquiry->floor_hz)
         return KJ_NO_CAUSE;
+    /* A log of a light load at a low clock is most often a desktop saving power, as it should. */
     if (seen[KJ_SEEN_DUTY] < 0.8 && !(seen[KJ_SEEN_BURST_S] > 2 * GOVERNOR_S))
-        return KJ_CAUSE_SHORT_BURSTS;
+        return has_kernels || knows_request ? KJ_CAUSE_SHORT_BURSTS : KJ_NO_CAUSE;
     if (!knows_work)
         return KJ_NO_CAUSE;
     if (seen[KJ_SEEN_BURST_S] < GOVERNOR_S && inquiry->work.count == 1)
