@@ -53,7 +53,7 @@ static void apply_claim(struct kj_result *result, struct kj_flops_claim claim, d
     free(pattern);
 }
 
-static double covered_launches(const struct kj_tally *tally)
+double kj_covered_launches(const struct kj_tally *tally)
 {
     bool cut = tally->known_s > 0 && tally->known_s < tally->time_s;
     return (double)tally->launches * (cut ? tally->known_s / tally->time_s : 1);
@@ -89,14 +89,14 @@ void kj_count_work(struct kj_result *result, const char *const *claims, size_t c
     }
     for (size_t i = 0; i < result->kernel_count; i++) {
         struct kj_kernel_row *kernel = &result->kernels[i];
-        kernel_flops += kernel->work.flops = per_launch[i] * covered_launches(&kernel->tally);
+        kernel_flops += kernel->work.flops = per_launch[i] * kj_covered_launches(&kernel->tally);
     }
     for (size_t i = 0; i < result->regions->count; i++) {
         struct kj_region_row *row = &result->regions->rows[i];
         bool declared = row->work.flops > 0;
         for (size_t j = 0; !declared && j < row->kernel_count; j++)
             row->work.flops +=
-                per_launch[row->kernels[j].kernel] * covered_launches(&row->kernels[j].tally);
+                per_launch[row->kernels[j].kernel] * kj_covered_launches(&row->kernels[j].tally);
     }
     result->work = (struct kj_work){outermost_sum(result, offsetof(struct kj_work, flops)),
                                     outermost_sum(result, offsetof(struct kj_work, bytes)),

@@ -30,6 +30,9 @@ struct kj_efficiency {
 /* For work that was done within tally->known_s. */
 struct kj_efficiency kj_efficiency_of(const struct kj_tally *tally, struct kj_work work);
 
+/* How many of its launches its energy is that of. */
+double kj_covered_launches(const struct kj_tally *tally);
+
 /* The run as one tally. */
 struct kj_tally kj_total_tally(const struct kj_result *result);
 

@@ -114,7 +114,7 @@ int kj_measure(struct kj_meter *meter, const struct kj_job *job, struct kj_measu
     struct kj_job settled = *job;
     settled.precision = job->precision > 0 ? job->precision : USUAL_PRECISION;
     settled.limit_s = job->limit_s > 0 ? job->limit_s : USUAL_LIMIT_S;
-    meter->measuring = true;
+    meter->measuring = meter->ever_repeated = true;
     bool done = repeat(meter, &settled, result);
     meter->measuring = false;
     if (!done)

@@ -45,7 +45,7 @@ struct kj_meter {
     struct kj_sensor_energy *energies;
     size_t count;
 
-    bool measuring, in_window;
+    bool measuring, in_window, ever_repeated;
     double began_s; /* the present round */
     size_t round_count;
     double rounds_s;

@@ -95,6 +95,8 @@ bool kj_saving_close(struct kj_meter *meter)
         if (meter->probes[i].ever_idle && !meter->probes[i].ever_counted)
             put(meter, KJ_RECORD_FACT, &(struct kj_fact_record){key, "yes"});
     }
+    if (meter->ever_repeated)
+        put(meter, KJ_RECORD_FACT, &(struct kj_fact_record){KJ_REPEATED_FACT, "yes"});
     put(meter, KJ_RECORD_END, &(struct kj_end_record){meter->run.end_ns});
     put(meter, KJ_RECORD_RUN, &meter->run);
     kj_writer_flush(&meter->writer);

@@ -58,7 +58,7 @@ void kj_print_efficiency(FILE *out, const struct kj_result *result,
     kj_grid_print(out, &grid);
 }
 
-static void set_estimate(json_t *object, const char *key, struct kj_estimate estimate, double scale)
+void kj_json_set_estimate(json_t *object, const char *key, struct kj_estimate estimate, double scale)
 {
     const struct {
         const char *suffix;
@@ -85,7 +85,7 @@ void kj_json_set_work(json_t *object, const struct kj_tally *tally, struct kj_wo
     kj_json_set_number(fields, "gflops_per_s", efficiency.flops_per_s / 1e9);
     kj_json_set_number(fields, "bytes_per_s", efficiency.bytes_per_s);
     kj_json_set_number(fields, "items_per_s", efficiency.items_per_s);
-    set_estimate(fields, "gflops_per_w", efficiency.flops_per_j, 1e-9);
-    set_estimate(fields, "j_per_byte", efficiency.j_per_byte, 1);
-    set_estimate(fields, "j_per_item", efficiency.j_per_item, 1);
+    kj_json_set_estimate(fields, "gflops_per_w", efficiency.flops_per_j, 1e-9);
+    kj_json_set_estimate(fields, "j_per_byte", efficiency.j_per_byte, 1);
+    kj_json_set_estimate(fields, "j_per_item", efficiency.j_per_item, 1);
 }

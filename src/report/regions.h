@@ -1,6 +1,7 @@
 /* Regions and efficiency, as parts of the table and of the JSON. */
 #pragma once
 
+#include "analysis/efficiency.h"
 #include "report/figures.h"
 #include "report/json_values.h"
 #include "report/report.h"
@@ -11,6 +12,8 @@ void kj_json_add_regions(json_t *regions, const struct kj_result *result);
 
 void kj_print_efficiency(FILE *out, const struct kj_result *result,
                          const struct kj_report_options *options);
+/* Sets KEY, KEY_low and KEY_high. */
+void kj_json_set_estimate(json_t *object, const char *key, struct kj_estimate estimate, double scale);
 /* Sets the field `work`, to null where none was declared. */
 void kj_json_set_work(json_t *object, const struct kj_tally *tally, struct kj_work work);
 

@@ -1,0 +1,7 @@
+if(OpenCL_FOUND)
+  add_executable(dgemm dgemm.c)
+  target_link_libraries(dgemm kerjoule OpenCL::OpenCL m)
+  if(KERJOULE_SANITIZE)
+    target_link_options(dgemm PRIVATE -fsanitize=${KERJOULE_SANITIZE})
+  endif()
+endif()
