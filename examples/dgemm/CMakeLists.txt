@@ -1,6 +1,7 @@
 if(OpenCL_FOUND)
   add_executable(dgemm dgemm.c)
   target_link_libraries(dgemm kerjoule OpenCL::OpenCL m)
+  set_target_properties(dgemm PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   if(KERJOULE_SANITIZE)
     target_link_options(dgemm PRIVATE -fsanitize=${KERJOULE_SANITIZE})
   endif()

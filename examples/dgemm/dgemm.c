@@ -182,10 +182,10 @@ static void measure_size(struct kj_meter *meter, struct product *product, size_t
 {
     prepare(product, size);
     double flops = 2 * pow((double)size, 3), bytes = 3 * (double)product->bytes;
-    struct kj_measurement kernel = measure(
-        meter, (struct kj_job){multiply, finish, product, .flops = flops}, "dgemm");
-    struct kj_measurement copies = measure(
-        meter, (struct kj_job){transfer, finish, product, .bytes = bytes}, "transfers");
+    struct kj_measurement kernel =
+        measure(meter, (struct kj_job){multiply, finish, product, .flops = flops}, "dgemm");
+    struct kj_measurement copies =
+        measure(meter, (struct kj_job){transfer, finish, product, .bytes = bytes}, "transfers");
     printf("%6zu %10.3g %9.4g", size, kernel.time_s, flops / 1e9 / kernel.time_s);
     if (meter) {
         printf(" %9.4g %6.1f %9.4g ± %2.0f %% %11.3g %11.4g %15.4g  ", kernel.energy_j,

@@ -137,6 +137,7 @@ class Meter:
         options = _library.Options(listed, _path(sysroot), _path(board), _path(recording))
         self._handle = _library.meter_open(options)
         _library.check(not self._handle)
+        self._measuring = False
         self._closer = weakref.finalize(self, _close, self._handle)
 
     def __enter__(self) -> Meter:
@@ -146,6 +147,8 @@ class Meter:
         self.close()
 
     def close(self) -> None:
+        if self._measuring:
+            raise _library.Error("a meter cannot be closed while it measures a function")
         self._closer()
 
     def _open_handle(self) -> Any:
@@ -179,7 +182,11 @@ class Meter:
             *map(float, (flops, bytes, items, precision, limit_s)),
         )
         result = _library.Measurement()
-        status = _library.measure(self._open_handle(), job, result)
+        self._measuring = True
+        try:
+            status = _library.measure(self._open_handle(), job, result)
+        finally:
+            self._measuring = False
         if failures:
             raise failures[0]
         _library.check(status)

@@ -120,7 +120,9 @@ static struct kj_ratio ratio_of(struct kj_estimate own, struct kj_estimate base,
     double up = hypot(log(own.high / own.value), log(base.value / base.low));
     struct kj_estimate ratio =
         widened((struct kj_estimate){value, value / exp(down), value * exp(up)}, gain_error);
-    return (struct kj_ratio){ratio, ratio.low > 1 ? KJ_MORE : ratio.high < 1 ? KJ_LESS : KJ_UNCLEAR};
+    return (struct kj_ratio){ratio, ratio.low > 1    ? KJ_MORE
+                                    : ratio.high < 1 ? KJ_LESS
+                                                     : KJ_UNCLEAR};
 }
 
 /* A sensor's gain cancels only against itself. */

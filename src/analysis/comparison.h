@@ -20,7 +20,7 @@ struct kj_sample {
     double time_s;
     struct kj_energy energy;
     double amounts[KJ_UNITS]; /* done in that time; 0 where not declared */
-    double reach; /* relative, from how its instances vary; NAN if there is only one */
+    double reach;             /* relative, from how its instances vary; NAN if there is only one */
     bool estimated;
 };
 
@@ -39,7 +39,7 @@ struct kj_compared_row {
     enum kj_row_type type;
     char *symbol, *name;
     enum kj_unit unit;
-    bool decisive; /* it can fail a comparison */
+    bool decisive;         /* it can fail a comparison */
     struct kj_cell *cells; /* one for each side */
 };
 

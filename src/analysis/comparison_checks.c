@@ -159,7 +159,8 @@ static char *coverage_of(const bool scopes[KJ_SCOPES])
     for (int scope = 0; scope < KJ_SCOPES; scope++)
         if (scopes[scope])
             append(&coverage, " and ",
-                   scope == KJ_SCOPE_PACKAGE && scopes[KJ_SCOPE_MEMORY] ? "a socket" : words[scope]);
+                   scope == KJ_SCOPE_PACKAGE && scopes[KJ_SCOPE_MEMORY] ? "a socket"
+                                                                        : words[scope]);
     return coverage;
 }
 

@@ -63,18 +63,25 @@ double kj_covered_launches(const struct kj_tally *tally)
 static double outermost_sum(const struct kj_result *result, size_t field)
 {
     const struct kj_recording *recording = result->recording;
-    double sum = 0, *counted_until_s = KJ_NEW(double, recording->lane_count);
-    for (size_t i = 0; i < recording->lane_count; i++)
-        counted_until_s[i] = -INFINITY;
+    struct counted {
+        const struct kj_region *region;
+        double amount;
+    } *last = KJ_NEW(struct counted, recording->lane_count);
+    double sum = 0;
     for (size_t i = 0; i < recording->region_count; i++) {
         const struct kj_region *region = &recording->regions[i];
+        struct counted *before = &last[region->lane];
         double amount = *(const double *)((const char *)&region->work + field);
-        if (!(amount > 0) || region->begin_s < counted_until_s[region->lane])
+        if (!(amount > 0) || (before->region && region->end_s <= before->region->end_s))
             continue;
-        counted_until_s[region->lane] = region->end_s;
-        sum += amount * kj_known_share(result, region->begin_s, result->regions->ends_s[i]);
+        /* A coarse clock gives a region the same start as the first one inside it. */
+        if (before->region && region->begin_s == before->region->begin_s)
+            sum -= before->amount;
+        *before = (struct counted){
+            region, amount * kj_known_share(result, region->begin_s, result->regions->ends_s[i])};
+        sum += before->amount;
     }
-    free(counted_until_s);
+    free(last);
     return sum;
 }
 

@@ -50,6 +50,9 @@ static void find_levels(struct kj_gauge *gauge, const struct kj_result *result,
     struct kj_power_reading *readings =
         kj_power_readings(&sensor->ledger, &sensor->series->info, &count);
     double *watts = KJ_NEW(double, count);
+    for (size_t i = 1; i < count && sensor->series->info.quantity == KJ_POWER; i++)
+        watts[i] = fabs(readings[i].watts - readings[i - 1].watts);
+    gauge->noise_w = kj_median(watts, count);
     for (size_t i = 0; i < count; i++)
         watts[i] = readings[i].watts;
     kj_sort_values(watts, count);
@@ -112,7 +115,7 @@ static struct kj_energy long_cluster(const struct kj_gauge *gauge, struct cluste
     double share = cluster.covered_s / (cluster.to_s - cluster.from_s);
     return (struct kj_energy){cluster.read_j + share * (end.joules - start.joules),
                               whole_j + end.low_j - start.high_j -
-                                  holes_s * fmin(gauge->ceiling_w, 2 * gauge->peak_w),
+                                  holes_s * fmin(gauge->ceiling_w, 4 * gauge->peak_w),
                               whole_j + end.high_j - start.low_j - holes_s * gauge->floor_w};
 }
 
@@ -147,6 +150,7 @@ static struct kj_energy cluster_energy(const struct kj_gauge *gauge, struct clus
 struct kj_energy kj_gauge_energy(const struct kj_gauge *gauge, const struct kj_ranges *ranges)
 {
     struct kj_energy sum = {0, 0, 0};
+    double time_s = 0;
     for (size_t i = 0; i < ranges->count;) {
         struct cluster cluster = {.from_s = ranges->items[i].from_s};
         do {
@@ -157,6 +161,8 @@ struct kj_energy kj_gauge_energy(const struct kj_gauge *gauge, const struct kj_r
         } while (i < ranges->count &&
                  ranges->items[i].from_s - cluster.to_s < CLEAR_BLURS * gauge->blur_s);
         sum = kj_energy_sum(sum, cluster_energy(gauge, cluster));
+        time_s += cluster.covered_s;
     }
-    return sum;
+    double noise_j = 2 * gauge->noise_w * sqrt(time_s * gauge->blur_s);
+    return (struct kj_energy){sum.joules, fmax(0, sum.low_j - noise_j), sum.high_j + noise_j};
 }

@@ -11,6 +11,7 @@ struct kj_gauge {
     double floor_w, peak_w;
     double ceiling_w; /* for a moment too short to be read */
     double idle_w;
+    double noise_w; /* of one reading; a counter's cancels from one to the next */
 };
 
 struct kj_gauge kj_gauge_of(const struct kj_result *result, uint32_t sensor);

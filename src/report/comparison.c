@@ -35,25 +35,26 @@ static struct kj_figure figure_of_ratio(struct kj_ratio ratio)
         snprintf(figure.text, sizeof figure.text, "%.*f ± %.*f", decimals, is.value, decimals,
                  ceil((is.high - is.value) / digit) * digit);
     else
-        snprintf(figure.text, sizeof figure.text, "%.*f to %.*f", decimals, is.low, decimals, is.high);
+        snprintf(figure.text, sizeof figure.text, "%.*f to %.*f", decimals, is.low, decimals,
+                 is.high);
     return figure;
 }
 
 static void fill_line(struct kj_figure *cells, const struct kj_cell *cell)
 {
     if (!cell->sample_count) {
-        KJ_SET_TEXT(cells[1].text, "absent");
+        KJ_SET_TEXT(cells[2].text, "absent");
         return;
     }
     struct kj_estimate energy = cell->energy_j;
-    cells[1] = kj_figure(cell->time_s.value, "s");
-    snprintf(cells[2].text, sizeof cells[2].text, "%s%s", cell->estimated ? "est. " : "",
+    cells[2] = kj_figure(cell->time_s.value, "s");
+    snprintf(cells[3].text, sizeof cells[3].text, "%s%s", cell->estimated ? "est. " : "",
              kj_figure_with_interval(energy.value, energy.low, energy.high, "J").text);
     if (!isnan(cell->gflops_per_w.value))
-        snprintf(cells[3].text, sizeof cells[3].text, "%.3g", cell->gflops_per_w.value);
-    cells[4] = figure_of_ratio(cell->time);
+        snprintf(cells[4].text, sizeof cells[4].text, "%.3g", cell->gflops_per_w.value);
+    cells[5] = figure_of_ratio(cell->time);
     if (cell->energy.difference != KJ_INCOMPARABLE)
-        snprintf(cells[5].text, sizeof cells[5].text, "%s %7s", figure_of_ratio(cell->energy).text,
+        snprintf(cells[6].text, sizeof cells[6].text, "%s %7s", figure_of_ratio(cell->energy).text,
                  cell->regressed ? "FAILS" : difference_name(cell->energy.difference));
 }
 
@@ -72,7 +73,7 @@ static void print_rows(FILE *out, const struct kj_comparison *comparison, enum k
     struct kj_grid grid = {0};
     *KJ_APPEND(grid.lines, grid.count) = (struct kj_grid_line){
         kj_copy_text(headings[type]),
-        {{""}, {"time"}, {"energy"}, {"GFLOPS/W"}, {"time ratio"}, {"energy ratio        "}}};
+        {{""}, {"times"}, {"time"}, {"energy"}, {"GFLOPS/W"}, {"time ratio"}, {"energy ratio"}}};
     size_t seen = 0, left_out = 0;
     for (size_t i = 0; i < comparison->row_count; i++) {
         const struct kj_compared_row *row = &comparison->rows[i];
@@ -87,6 +88,8 @@ static void print_rows(FILE *out, const struct kj_comparison *comparison, enum k
                                    : kj_copy_text(side ? "" : row->name);
             struct kj_figure *cells = kj_grid_add(&grid, name)->cells;
             cells[0].text[0] = (char)('A' + side);
+            if (type != KJ_ROW_TOTAL && row->cells[side].sample_count)
+                snprintf(cells[1].text, sizeof cells[1].text, "%.0f", row->cells[side].instances);
             fill_line(cells, &row->cells[side]);
         }
     }

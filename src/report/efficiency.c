@@ -58,7 +58,8 @@ void kj_print_efficiency(FILE *out, const struct kj_result *result,
     kj_grid_print(out, &grid);
 }
 
-void kj_json_set_estimate(json_t *object, const char *key, struct kj_estimate estimate, double scale)
+void kj_json_set_estimate(json_t *object, const char *key, struct kj_estimate estimate,
+                          double scale)
 {
     const struct {
         const char *suffix;

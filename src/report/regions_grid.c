@@ -33,10 +33,13 @@ static void print_lines(FILE *out, const struct kj_grid *grid)
         free(name);
     }
     for (size_t i = 0; i < grid->count; i++) {
+        int end = KJ_GRID_CELLS;
+        while (end && !(widths[end - 1] && *grid->lines[i].cells[end - 1].text))
+            end--;
         fprintf(out, "%*s", MARGIN, "");
         kj_print_cell(out, grid->lines[i].name,
                       -(int)fmax(NARROWEST_NAME, fmin(longest_name, room)));
-        for (int j = 0; j < KJ_GRID_CELLS; j++)
+        for (int j = 0; j < end; j++)
             if (widths[j])
                 kj_print_cell(out, grid->lines[i].cells[j].text, widths[j]);
         fputc('\n', out);

@@ -71,7 +71,8 @@ static bool add_side(struct kj_comparison *comparison, size_t side, const struct
 static bool check_options(struct options *options, int side_count, struct kj_error *error)
 {
     if (side_count < 2)
-        return KJ_FAIL(error, "name at least two recordings, as in: kerjoule compare old.kj new.kj");
+        return KJ_FAIL(error,
+                       "name at least two recordings, as in: kerjoule compare old.kj new.kj");
     if (side_count > MOST_SIDES)
         return KJ_FAIL(error, "compare takes at most %d sides; join a side's runs with commas",
                        MOST_SIDES);

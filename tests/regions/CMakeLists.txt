@@ -1,0 +1,2 @@
+add_executable(stage stage.c)
+target_link_libraries(stage kj_record)
