@@ -14,7 +14,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 KJ_VERSION="${PROJECT_VERSION}")
-add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wno-format-truncation
+add_compile_options(-Wall -Wextra -Wshadow -Wvla $<$<C_COMPILER_ID:GNU>:-Wno-format-truncation>
                     $<$<BOOL:${KERJOULE_WERROR}>:-Werror>)
 if(KERJOULE_SANITIZE)
   add_compile_options(-fsanitize=${KERJOULE_SANITIZE} -fno-sanitize-recover=all

@@ -291,6 +291,9 @@ bool kj_describes_device(const struct kj_result *result, const struct kj_sensor_
     }
     if (device->info->type == KJ_DEVICE_CPU)
         return series->scope == KJ_SCOPE_CPU || series->scope == KJ_SCOPE_PACKAGE;
-    return series->scope == KJ_SCOPE_GPU || series->scope == KJ_SCOPE_BOARD ||
-           series->scope == KJ_SCOPE_UNKNOWN;
+    /* A GPU without an address is a built-in one, so it is not a card. */
+    if (series->scope == KJ_SCOPE_GPU)
+        return device->info->type == KJ_DEVICE_UNKNOWN ||
+               (device->info->type == KJ_DEVICE_GPU && device->info->integrated);
+    return series->scope == KJ_SCOPE_BOARD || series->scope == KJ_SCOPE_UNKNOWN;
 }

@@ -62,11 +62,6 @@ static bool describes(const struct kj_result *result, const struct kj_sensor_inf
         chip->sensor_count ? result->uses[*chip->sensors].info : NULL;
     if (own && !chip->is_cpu && has_sibling_clock(result, own))
         return are_siblings(series, own);
-    /* A GPU without an address is a built-in one, so it is not this card. */
-    enum kj_device_type type = result->devices[chip->device].info->type;
-    if (type != KJ_DEVICE_UNKNOWN && !chip->integrated && series->scope == KJ_SCOPE_GPU &&
-        !is_identified(series))
-        return false;
     return kj_describes_device(result, series, chip->device);
 }
 
