@@ -43,6 +43,8 @@ static int read_ina(const struct fake_chip *chip, int command)
         return chip->setting;
     if (command >= 0xfe)
         return is(chip, "ina231") ? -1 : command == 0xfe ? 0x5449 : triple ? 0x3220 : 0x2260;
+    if (command < 0 || command > 6)
+        return 0;
     if ((chip->setting & 7) != 7 || (triple && !(chip->setting & 0x4000 >> (command - 1) / 2)))
         return 0;
     if (triple)
