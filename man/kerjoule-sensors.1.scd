@@ -26,6 +26,9 @@ A sensor's place in a total is one of:
 *contains others*
 	It covers the whole machine, and its parts are counted instead.
 
+*may overlap*
+	Nothing says what it covers, and other sensors are counted.
+
 *unreadable*
 	It gives no figure.
 

@@ -161,7 +161,7 @@ static void *work(void *argument)
 static struct worker *worker_named(struct kj_sampler *sampler, const char *name)
 {
     struct worker *worker = sampler->workers;
-    for (; worker < sampler->workers + sampler->worker_count; worker++)
+    for (; worker->name; worker++)
         if (!strcmp(worker->name, name))
             return worker;
     *worker = (struct worker){
@@ -206,7 +206,7 @@ static bool start_workers(struct kj_sampler *sampler, struct kj_sink sink)
 {
     const struct kj_pointers *sources = &sampler->sensors->sources;
     sampler->jobs = calloc(sources->count + 1, sizeof *sampler->jobs);
-    sampler->workers = calloc(sources->count + 1, sizeof *sampler->workers);
+    sampler->workers = calloc(sources->count + 2, sizeof *sampler->workers);
     if (!sampler->jobs || !sampler->workers)
         return false;
     worker_named(sampler, "");

@@ -132,7 +132,8 @@ API int nvmlInit_v2(void)
 {
     if (users)
         return users++, 0;
-    const char *at = getenv("FAKE_NVML") ? getenv("FAKE_NVML") : "watts=100";
+    const char *at = getenv("FAKE_NVML");
+    at = at ? at : "watts=100";
     for (card_count = 0; *at && card_count < MOST_CARDS; card_count++) {
         struct card *card = &cards[card_count];
         int length = (int)strcspn(at, ";");

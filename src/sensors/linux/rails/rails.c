@@ -116,7 +116,8 @@ static struct kj_source rates_of(const struct kj_sensors *sensors, const struct 
 {
     const struct kj_sensor_info *info = &rail->info;
     double slow_s = fmax(info->period_s, info->window_s);
-    int64_t ticks = (int64_t)fmin(fmax(slow_s * 1e9 / 4 / (double)(KJ_TICK), 2), 20);
+    int64_t ticks = (int64_t)(fmin(slow_s / 4, 0.2) * 1e9) / KJ_TICK;
+    ticks = ticks < 2 ? 2 : ticks;
     struct kj_source rates = {
         .interval_ns = ticks * KJ_TICK, .slowest_ns = 4 * ticks * KJ_TICK, .thread = "rails"};
     rates.settle_ns = (int64_t)(fmin(0.1 + info->period_s + info->window_s, 3) * 1e9);
