@@ -44,13 +44,18 @@ PANDAS = (
 )
 
 
-def measure(*command: str) -> str:
-    """Processor time and peak memory, as two cells of a table."""
+def run_once(command: tuple[str, ...]) -> tuple[float, int]:
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{command[0]} failed")
-    return f"{usage.ru_utime + usage.ru_stime:.2f} s | {usage.ru_maxrss / 1024:.0f} MiB"
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss
+
+
+def measure(*command: str) -> str:
+    """Processor time and peak memory of the best of three runs, as two cells of a table."""
+    seconds, kib = min(run_once(command) for _ in range(3))
+    return f"{seconds:.2f} s | {kib / 1024:.0f} MiB"
 
 
 def main() -> None:

@@ -139,7 +139,9 @@ void kj_name_columns(struct kj_table *table)
 {
     static const struct kj_row nothing;
     const struct kj_row *typical = table->typical, *header = table->header;
-    if (!header) {
+    /* A title with a comma in it, above a log without a header. */
+    if (!header || (header->count < typical->count && !names_a_time(header))) {
+        table->header = NULL;
         name_from_labels(table, typical);
         return;
     }

@@ -49,7 +49,8 @@ static bool pick_tracks(struct kj_log *log)
     log->columns = log->track_count ? kj_list_names(names, log->track_count)
                                     : kj_copy_text("none that kerjoule uses");
     const char *option = log->options->column;
-    if (option && kj_pick_columns(names, log->track_count, option, kept)) {
+    log->picked = option && kj_pick_columns(names, log->track_count, option, kept);
+    if (log->picked) {
         for (size_t i = 0; i < log->track_count; i++)
             kept[i] |= !kj_measures_energy(&log->tracks[i].info);
         keep_tracks(log, kept);
@@ -189,6 +190,9 @@ static bool import_log(struct kj_log *log)
     }
     if (!kj_log_nest_sensors(log))
         return false;
+    if (has_power && log->options->column && !log->picked)
+        kj_log_note(log, KJ_COLUMN_NOT_FOUND
+                    ", so all were read; if it was meant for this log, correct it.");
     if (!has_power)
         *KJ_APPEND(log->recording->facts, log->recording->fact_count) = (struct kj_fact){
             kj_format("%s%s", COLUMNS_KEY, log->lines->path), kj_copy_text(log->columns)};

@@ -286,6 +286,7 @@ static bool choose(struct choice *choice)
         return false;
     choice->any_picked = options->column && kj_pick_columns(table->names, table->width,
                                                             options->column, choice->picked);
+    layout->log->picked = choice->any_picked;
     if (options->column && !choice->any_picked && !options->shared) {
         kj_table_refuse(table, KJ_COLUMN_NOT_FOUND, "Give a whole name, or a number from 1");
         return false;

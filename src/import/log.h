@@ -53,6 +53,7 @@ struct kj_log {
         double from_s, to_s;
     } * pauses;
     size_t pause_count;
+    bool picked;   /* --column matched */
     char *columns; /* their names, for messages */
 };
 

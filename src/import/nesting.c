@@ -235,7 +235,7 @@ static bool arrange(struct nest *nest)
 {
     struct kj_log *log = nest->log;
     if (log->format == KJ_HWINFO) {
-        if (nest->count > 1 && !log->options->column && !has_part(nest, KJ_PART_PACKAGE) &&
+        if (nest->count > 1 && !log->picked && !has_part(nest, KJ_PART_PACKAGE) &&
             !has_part(nest, KJ_PART_BOARD))
             return KJ_REFUSE(log->lines, 0,
                              "HWiNFO's columns overlap, and none is called \"CPU Package Power\" "

@@ -2,6 +2,7 @@
 
 import random
 import re
+import time
 from datetime import UTC, datetime
 
 import pytest
@@ -36,7 +37,7 @@ def write_kernels(machine, launches, origin=0):
 
 
 def write_log(machine, samples, origin=0, name="log.csv", header="time_s,power_w"):
-    rows = "".join(f"{origin + time:.6f},{power:.2f}\n" for time, power in samples)
+    rows = "".join(f"{origin + at:.6f},{power:.2f}\n" for at, power in samples)
     (machine.folder / name).write_text(f"{header}\n{rows}")
 
 
@@ -84,8 +85,8 @@ def test_time_zone_is_found_exactly(machine, zone_s):
 def test_stamps_without_a_zone_are_local_time(machine):
     write_kernels(machine, irregular_launches(), EPOCH)
     rows = "".join(
-        f"{datetime.fromtimestamp(EPOCH + 7200 + time, UTC):%F %T.%f},{power:.2f}\n"
-        for time, power in readings(irregular_launches())
+        f"{datetime.fromtimestamp(EPOCH + 7200 + at, UTC):%F %T.%f},{power:.2f}\n"
+        for at, power in readings(irregular_launches())
     )
     (machine.folder / "log.csv").write_text("time,power_w\n" + rows)
     machine.env["TZ"] = "EET-2"
@@ -129,7 +130,7 @@ def test_log_of_another_run_is_refused(machine, seed):
 
 def test_meter_and_card_log_are_aligned_and_counted_once(machine):
     launches = irregular_launches()
-    write_log(machine, ((time, 1.08 * power) for time, power in readings(launches)), EPOCH)
+    write_log(machine, ((at, 1.08 * power) for at, power in readings(launches)), EPOCH)
     write_log(machine, readings(launches, 0.1), EPOCH + 3600, "card.csv", "time_s,power.draw [W]")
     report = machine.report("--power", "log.csv", "--power", "card.csv")
     assert offset_of(report, "card.csv") == -3600
@@ -139,6 +140,17 @@ def test_meter_and_card_log_are_aligned_and_counted_once(machine):
 def test_log_of_clocks_moves_with_the_power_log(machine):
     write_kernels(machine, irregular_launches())
     write_log(machine, readings(irregular_launches()), 500)
-    write_log(machine, ((time, 800) for time in range(19)), 500, "state.csv", "time_s,clock_mhz")
+    write_log(machine, ((at, 800) for at in range(19)), 500, "state.csv", "time_s,clock_mhz")
     report = machine.report(*BOTH, "--power", "state.csv")
     assert offset_of(report, "state.csv") == offset_of(report) == approx(-500, abs=0.03)
+
+
+@pytest.mark.parametrize("zone_s", [0, 7200])
+def test_log_is_added_to_a_recording(machine, zone_s):
+    began = time.time()
+    machine.run("sleep", "0.3")
+    seconds = range(-2, int(time.time() - began) + 3)
+    write_log(machine, ((at, 40) for at in seconds), began + zone_s)
+    report = machine.report("kerjoule.kj", "--power", "log.csv")
+    assert offset_of(report) == -zone_s
+    assert watts(report["total"]) == approx(40)

@@ -36,6 +36,7 @@ SPELLINGS = {
     "blanks in a stamp": "time power\n2024-03-05 10:00:00 1000 W\n"
     "2024-03-05 10:00:01 1500 W\n2024-03-05 10:00:02 2000 W\n",
     "bars": "| time_s | power_w |\n|---|---|\n| 0 | 1000 |\n| 1 | 1500 |\n| 2 | 2000 |\n",
+    "title but no header": "Card A, run 3\n10:00:00,5 %,1500 W\n10:00:02,5 %,1500 W\n",
     "newest first": "time_s,power_w\n2,2000\n1,1500\n0,1000\n",
     "header again": "time_s,power_w\n0,1000\ntime_s,power_w\n1,1500\n2,2000\n",
     "row numbers": ",index,time_s,power_w\n0,0,0,1000\n1,1,1,1500\n2,2,2,2000\n",
@@ -193,6 +194,13 @@ def test_logs_side_by_side(machine):
     assert {row["name"]: row["energy_j"] for row in report["sensors"]} == approx(
         {"power_w": 3000, "power_w #2": 2}
     )
+
+
+def test_column_that_fits_only_one_of_two_logs_is_named(machine):
+    (machine.folder / "second").write_text("time_s,x,y\n0,1,2\n2,1,2\n")
+    report = report_on(machine, SPELLINGS["plain"], "--power", "second", "--column", "y")
+    assert set(by_name(report["sensors"])) == {"power_w", "y"}
+    assert "log: --column matches none" in warnings_of(report)
 
 
 def test_log_in_two_files(machine):
