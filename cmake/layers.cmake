@@ -1,6 +1,24 @@
-# kj_layer(NAME dependency...): a static library of every C file in and below this folder.
+# Folders named after a system hold what only that system builds.
+if(WIN32)
+  set(KJ_OTHER_SYSTEMS "linux|macos|posix")
+elseif(APPLE)
+  set(KJ_OTHER_SYSTEMS "linux|windows")
+else()
+  set(KJ_OTHER_SYSTEMS "macos|windows")
+endif()
+
+# kj_sources(VARIABLE FOLDER): this system's C files in and below a folder.
+function(kj_sources variable folder)
+  get_filename_component(folder ${folder} ABSOLUTE)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.c)
+  list(FILTER sources EXCLUDE REGEX "(^|/)(${KJ_OTHER_SYSTEMS})/")
+  list(TRANSFORM sources PREPEND ${folder}/)
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+# kj_layer(NAME dependency...): a static library of the C files in and below this folder.
 function(kj_layer name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+  kj_sources(sources .)
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()

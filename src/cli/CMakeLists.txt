@@ -4,7 +4,7 @@ list(TRANSFORM commands REPLACE "(.*)\\.c" "COMMAND(\\1)\n")
 string(JOIN "" list ${commands})
 file(CONFIGURE OUTPUT commands.inc CONTENT "@list@" @ONLY)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+kj_sources(sources .)
 add_executable(kj_command ${sources})
 target_include_directories(kj_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(kj_command kj_report kj_import kj_sensors kj_replay PkgConfig::INIH)
