@@ -30,6 +30,9 @@ foreach(target opencl-host opencl-module opencl-bystander)
   target_link_options(${target} PRIVATE -fno-sanitize=all)
 endforeach()
 
+add_executable(opencl-odd-loader odd_loader.c)
+target_link_libraries(opencl-odd-loader fake-opencl ${CMAKE_DL_LIBS})
+
 add_executable(opencl-replayed replayed.c)
 target_link_libraries(opencl-replayed ${OPENCL_LIBRARY} Threads::Threads)
 

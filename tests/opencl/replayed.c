@@ -177,6 +177,18 @@ static void talk(void)
     launch_often(new_kernel("talk"), 64);
 }
 
+static void through_pipe(void)
+{
+    cl_mem ends = CL(clCreatePipe)(context, 0, 4, 16, NULL, NULL);
+    launch_often(kernel_on("append", ends, NULL), 64);
+    CHECK(CL(clReleaseMemObject)(ends));
+}
+
+static void with_queue(void)
+{
+    launch_often(kernel_on("parent", (cl_mem)queue, NULL), 64);
+}
+
 static void mapped(void)
 {
     cl_mem mem = new_buffer(0);
@@ -297,6 +309,8 @@ int main(int count, char **words)
         {"talk", talk},
         {"quiet-binary", quiet_binary},
         {"talking-binary", talking_binary},
+        {"pipe", through_pipe},
+        {"queue", with_queue},
         {"mapped", mapped},
         {"gated", gated},
         {"threads", threads},

@@ -121,6 +121,12 @@ def test_driver_without_profiling(machine):
     assert "gave no times" in warnings_of(report)
 
 
+def test_loader_with_a_short_table_and_holes(machine):
+    loader = (*NO_PRELOAD, f"OPENCL_LAYERS={COPY}", BIN / "opencl-odd-loader")
+    assert count(machine, *loader) == {"first": 1}
+    assert "lacks functions" in warnings_of(machine.measure(*loader, "untimed"))
+
+
 def test_program_outlives_the_recorder(machine):
     words = (DIRECT, "open", "one", "pause", "threads", "one", "locale")
     process = machine.start(

@@ -69,6 +69,13 @@ def test_unsafe_kernels_are_skipped(machine, scenario, reason):
     assert reason in warnings_of(report)
 
 
+@pytest.mark.parametrize("scenario", ["pipe", "queue"])
+def test_pipes_and_device_queues_are_skipped(machine, scenario):
+    report = check_results(machine, scenario, {**FAKE, "FAKE_OPENCL_DEVICES": "type=cpu"})
+    assert not replayed(report)
+    assert scenario in warnings_of(report)
+
+
 def test_full_device(machine):
     env = {**FAKE, "FAKE_OPENCL_DEVICES": "type=cpu,memory=32768"}
     assert replayed(check_results(machine, "crowded", env)) == {"add_one"}

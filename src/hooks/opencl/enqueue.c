@@ -177,7 +177,8 @@ cl_int kj_clEnqueueCommandBufferKHR(const struct kj_cl *cl, cl_uint count, cl_co
         const void *outer = kj_cl_begin_own_calls();
         cl_command_queue queue = kj_cl_queue_of_event(cl, *call.event);
         kj_cl_end_own_calls(outer);
-        record(cl, &call, queue, (struct kj_cl_work){.label = "command buffer"});
+        record(cl, &call, queue,
+               (struct kj_cl_work){.label = "command buffer", .is_command_buffer = true});
     }
     return status;
 }

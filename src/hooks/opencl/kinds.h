@@ -9,6 +9,7 @@ struct kj_cl_work {
     const char *label;
     enum kj_activity activity;
     int64_t size;
+    bool is_command_buffer;
 };
 
 /* One thread's recent answers. Start it zeroed. */

@@ -11,6 +11,9 @@
  * If another thread is at it, it goes on, up to FRESH_LIMIT. */
 enum { BATCH = 64, FRESH_LIMIT = 512, CHEAP_LIMIT = 1024, WATCHED_QUEUES = 16 };
 
+/* PoCL gives the times of a marker behind the buffer. */
+enum { SHORTEST_BUFFER_NS = 1000 };
+
 struct command {
     const struct kj_cl *cl;
     cl_event event;
@@ -18,7 +21,7 @@ struct command {
     struct kj_cl_call_times times;
     uint32_t kind; /* 0 if it is not to be recorded */
     uint32_t queue, thread;
-    bool in_order;
+    bool in_order, is_command_buffer;
 };
 
 /* One thread's commands. When the thread ends, another may take the log over. */
@@ -146,6 +149,9 @@ static bool read_times(const struct command *command, struct finished *into)
         kj_cl_lose(KJ_CL_UNTIMED);
         return false;
     }
+    if (command->is_command_buffer && end_ns - start_ns < SHORTEST_BUFFER_NS)
+        KJ_CL_NOTE_ONCE("The OpenCL driver times only the end of a command buffer, so its kernels' "
+                        "energy counts as outside kernels. Enqueue them directly to measure them.");
     struct kj_cl_call_times call = command->times;
     into->launch = (struct kj_launch_record){command->kind, command->queue, command->thread,
                                              start_ns,      end_ns,         call.issued_ns};
@@ -240,8 +246,15 @@ void kj_cl_hold(const struct kj_cl *cl, cl_command_queue handle, cl_event event,
         return;
     }
     size_t added = atomic_load_explicit(&log->added, memory_order_relaxed);
-    log->fresh[added++ % FRESH_LIMIT] = (struct command){
-        cl, event, queue->device, times, kind, queue->number, log->thread, queue->in_order};
+    log->fresh[added++ % FRESH_LIMIT] = (struct command){cl,
+                                                         event,
+                                                         queue->device,
+                                                         times,
+                                                         kind,
+                                                         queue->number,
+                                                         log->thread,
+                                                         queue->in_order,
+                                                         work && work->is_command_buffer};
     atomic_store_explicit(&log->added, added, memory_order_release);
     bool full = added - log->taken == FRESH_LIMIT;
     if (full || added % BATCH == 0)

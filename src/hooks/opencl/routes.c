@@ -48,8 +48,9 @@ KJ_CL_WRAPPED(ENTER)
     X(2, __VA_ARGS__)                                                                              \
     X(3, __VA_ARGS__)                                                                              \
     X(4, __VA_ARGS__)                                                                              \
-    X(5, __VA_ARGS__) X(6, __VA_ARGS__) X(7, __VA_ARGS__) X(8, __VA_ARGS__) X(9, __VA_ARGS__)      \
-        X(10, __VA_ARGS__) X(11, __VA_ARGS__)
+    X(5, __VA_ARGS__)                                                                              \
+    X(6, __VA_ARGS__)                                                                              \
+    X(7, __VA_ARGS__) X(8, __VA_ARGS__) X(9, __VA_ARGS__) X(10, __VA_ARGS__) X(11, __VA_ARGS__)
 #define ENTRANCE(route, result, name, parameters, arguments)                                       \
     static result CL_API_CALL name##_##route(KJ_LIST parameters)                                   \
     {                                                                                              \

@@ -100,6 +100,7 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
     device->allocated += size;
     cl_mem mem = fake_create(sizeof *mem + size, error);
     mem->context = context;
+    mem->type = CL_MEM_OBJECT_BUFFER;
     mem->flags = flags;
     mem->size = size;
     context->references++;
@@ -108,9 +109,18 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
     return mem;
 }
 
+cl_mem clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint size, cl_uint count,
+                    const cl_pipe_properties *properties, cl_int *error)
+{
+    cl_mem pipe = clCreateBuffer(context, flags, (size_t)size * count, NULL, error);
+    if (pipe)
+        pipe->type = CL_MEM_OBJECT_PIPE;
+    return pipe;
+}
+
 cl_int clGetMemObjectInfo(cl_mem mem, KJ_CL_QUERY)
 {
-    return name == CL_MEM_TYPE                   ? ANSWER(cl_mem_object_type, CL_MEM_OBJECT_BUFFER)
+    return name == CL_MEM_TYPE                   ? ANSWER(cl_mem_object_type, mem->type)
            : name == CL_MEM_FLAGS                ? ANSWER(cl_mem_flags, mem->flags)
            : name == CL_MEM_SIZE                 ? ANSWER(size_t, mem->size)
            : name == CL_MEM_ASSOCIATED_MEMOBJECT ? ANSWER(cl_mem, NULL)

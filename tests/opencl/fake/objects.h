@@ -22,6 +22,7 @@ struct _cl_command_queue {
 struct _cl_mem {
     OBJECT;
     cl_context context;
+    cl_mem_object_type type;
     cl_mem_flags flags;
     size_t size;
     char bytes[];

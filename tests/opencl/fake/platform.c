@@ -189,7 +189,8 @@ void *clGetExtensionFunctionAddress(const char *name)
     X(clGetKernelWorkGroupInfo) X(clReleaseKernel) X(clEnqueueNDRangeKernel) X(clEnqueueTask) \
     X(clEnqueueReadBuffer) X(clEnqueueWriteBuffer) X(clEnqueueCopyBuffer) X(clEnqueueFillBuffer) \
     X(clEnqueueMarkerWithWaitList) X(clFlush) X(clFinish) X(clWaitForEvents) X(clGetEventInfo) \
-    X(clGetEventProfilingInfo) X(clEnqueueMarker) X(clRetainEvent) X(clReleaseEvent) X(clCreateUserEvent) \
+    X(clGetEventProfilingInfo) X(clEnqueueMarker) X(clCreatePipe) \
+    X(clRetainEvent) X(clReleaseEvent) X(clCreateUserEvent) \
     X(clSetUserEventStatus) X(clSetEventCallback)
 /* clang-format on */
 #define ENTRY(name) .name = (name),
