@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from conftest import BUILD, SANITIZED, by_name, warnings_of, watts
-from fake_cuda import CUPTI, PROGRAM, WITH_CUPTI
+from fake_cuda import CUPTI, PROGRAM, WITH_CUPTI, add_card
 
 SHORT = "short(float*)"
 ANY_LIBRARY = BUILD / "tests/lib/liblive_files.so"
@@ -40,16 +40,6 @@ def test_kernels_transfers_and_graph_nodes_are_counted(machine):
     assert [size for name, size in sizes if name in names] == ["100", "200", "300", "400", "500"]
     assert "CUPTI" not in warnings_of(report)
     assert float(dumped(machine, "device")[0][0]) < float(dumped(machine, "launch")[0][1])
-
-
-def add_card(machine, number, idle_w, part):
-    address = f"0000:{0x3A + number:x}:00.0"
-    device = f"sys/devices/pci0000:00/{address}"
-    machine.write(device, uevent=f"PCI_SLOT_NAME={address}")
-    power = f"@{{energy {idle_w} 1e6 0 {part}}}"
-    hwmon = machine.write(f"{device}/hwmon/hwmon{number}", name="xe", energy1_input=power)
-    (hwmon / "device").symlink_to("../..")
-    (machine.write("sys/class/hwmon") / hwmon.name).symlink_to(hwmon)
 
 
 @pytest.mark.parametrize("visible", ["1", "MIG"])
