@@ -74,7 +74,7 @@ struct kj_clock_knob *kj_find_knobs(const char *sysroot, size_t *count)
     size_t found;
     *count = 0;
     struct kj_path *cards =
-        kj_sysfs_list(kj_path("%s/sys/class/drm", sysroot), "card[0-9]|card[0-9][0-9]", &found);
+        kj_sysfs_list(kj_path("%s/sys/class/drm", sysroot), "card+([0-9])", &found);
     for (size_t i = 0; i < found; i++)
         for (size_t driver = 0; driver < KJ_COUNT(intel_drivers); driver++)
             keep(&knobs, count, intel_knob(&cards[i], driver));
