@@ -10,10 +10,23 @@ enum { KERNEL, REWIND, KINDS };
 
 /* A burst stands in as slices that are far shorter than any sensor's response. */
 static const double SLICE_S = 250e-6;
-enum { MOST_SLICES = 2048 };
+enum { MOST_SLICES = 256 };
 
 /* The pauses between launches count as idle, but draw up to this part of the kernel's extra. */
 static const double PAUSE_DOUBT = 0.25;
+
+static size_t first_reading_after(const struct kj_series *series, double time_s)
+{
+    size_t low = 0, high = series->reading_count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (series->readings[middle].time_s <= time_s)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
 
 static void copy_series(const struct kj_series *series, struct kj_time_range window,
                         struct kj_recording *cut)
@@ -22,8 +35,8 @@ static void copy_series(const struct kj_series *series, struct kj_time_range win
     size_t first = 0, end = series->reading_count;
     copy->clock = series->clock;
     if (series->clock == KJ_NONE) {
-        first = kj_first_reading_after(series, window.from_s);
-        end = kj_first_reading_after(series, window.to_s);
+        first = first_reading_after(series, window.from_s);
+        end = first_reading_after(series, window.to_s);
         first -= first && !kj_measures_energy(&series->info);
     }
     for (size_t i = first; i < end; i++)
@@ -62,23 +75,39 @@ static void add_slices(const struct kj_burst *burst, uint32_t kind, struct kj_re
     }
 }
 
-void kj_cut_out_bursts(const struct kj_recording *recording, struct kj_burst_run run,
-                       struct kj_recording *cut)
+/* A burst of the kernel and its rewinds are two records with one start. */
+struct kj_burst_sums kj_sum_bursts(const struct kj_recording *recording, struct kj_burst_run run)
+{
+    struct kj_burst_sums sums = {0};
+    for (const struct kj_burst *burst = run.bursts; burst < run.bursts + run.count; burst++) {
+        if (recording->kinds[burst->kind].activity != KJ_KERNEL)
+            continue;
+        sums.repeats += burst->launches;
+        sums.span_s += burst->end_s - burst->start_s;
+        sums.kernel_s += burst->busy_s;
+        for (const struct kj_burst *other = run.bursts; other < run.bursts + run.count; other++)
+            sums.rewind_s += other != burst && other->start_s == burst->start_s ? other->busy_s : 0;
+    }
+    return sums;
+}
+
+struct kj_burst_cut kj_cut_out_bursts(const struct kj_recording *recording, struct kj_burst_run run)
 {
     static const char *const symbols[KINDS] = {"kernel", "rewind"};
-    kj_recording_init(cut);
-    cut->start_s = run.window.from_s;
-    cut->end_s = run.window.to_s;
-    copy_sensors(recording, run.window, cut);
-    *KJ_APPEND(cut->devices, cut->device_count) = (struct kj_device){
+    struct kj_recording cut;
+    kj_recording_init(&cut);
+    cut.start_s = run.window.from_s;
+    cut.end_s = run.window.to_s;
+    copy_sensors(recording, run.window, &cut);
+    *KJ_APPEND(cut.devices, cut.device_count) = (struct kj_device){
         recording->devices[recording->kinds[run.bursts->kind].device].info, KJ_NONE, KJ_NONE, NAN};
     for (int kind = 0; kind < KINDS; kind++)
-        *KJ_APPEND(cut->kinds, cut->kind_count) =
+        *KJ_APPEND(cut.kinds, cut.kind_count) =
             (struct kj_kind){kj_copy_text(symbols[kind]), 0, KJ_KERNEL, 0};
-    for (const struct kj_burst *burst = run.bursts; burst < run.bursts + run.count; burst++) {
-        bool is_rewind = recording->kinds[burst->kind].activity == KJ_TRANSFER;
-        add_slices(burst, is_rewind ? REWIND : KERNEL, cut);
-    }
+    for (const struct kj_burst *burst = run.bursts; burst < run.bursts + run.count; burst++)
+        add_slices(burst, recording->kinds[burst->kind].activity == KJ_KERNEL ? KERNEL : REWIND, &cut);
+    struct kj_burst_sums sums = kj_sum_bursts(recording, run);
+    return (struct kj_burst_cut){cut, fmax(0, 1 - (sums.kernel_s + sums.rewind_s) / sums.span_s)};
 }
 
 /* Slices are not where the launches were, so a converter's snapshots cannot be followed. */
@@ -104,31 +133,17 @@ static void add_sensor(const struct kj_sensor_row *sensor, struct kj_burst_power
     power->limit_w += info->limit_w > 0 ? info->limit_w : NAN;
 }
 
-/* The time between the launches of its bursts, for each second of the kernel. */
-static double pause_ratio(const struct kj_recording *cut, double kernel_s)
-{
-    double pause_s = 0;
-    for (size_t i = 1; i < cut->launch_count; i++) {
-        const struct kj_launch *launch = &cut->launches[i];
-        double before_s = launch->start_s - launch[-1].end_s;
-        if (launch->kind == KERNEL && before_s < 40 * SLICE_S)
-            pause_s += fmax(0, before_s);
-    }
-    return pause_s / kernel_s;
-}
-
-static void read_kernel(const struct kj_result *result, struct kj_burst_power *power)
+static void read_kernel(const struct kj_result *result, double pause_share, struct kj_burst_power *power)
 {
     const struct kj_tally *tally = &result->sizes[result->size_of_kind[KERNEL]].tally;
     power->watts = tally->energy.joules / tally->known_s;
-    double ratio = pause_ratio(result->recording, tally->time_s);
-    double doubt_w = PAUSE_DOUBT * fabs(power->watts - power->idle_w) * ratio / (1 + ratio);
+    double doubt_w = PAUSE_DOUBT * fabs(power->watts - power->idle_w) * pause_share;
     power->low_w =
         power->watts - hypot(power->watts - tally->energy.low_j / tally->known_s, doubt_w);
     power->high_w = tally->energy.high_j / tally->known_s;
 }
 
-struct kj_burst_power kj_measure_cut(struct kj_recording *cut,
+struct kj_burst_power kj_measure_cut(struct kj_burst_cut cut,
                                      const struct kj_analysis_options *options)
 {
     struct kj_analysis_options own = *options;
@@ -136,7 +151,7 @@ struct kj_burst_power kj_measure_cut(struct kj_recording *cut,
     struct kj_result result;
     struct kj_error error;
     if (kj_analyse(
-            cut,
+            &cut.recording,
             &(struct kj_analysis_options){
                 .skip_s = NAN, .duration_s = NAN, .response_of = smooth_response, .context = &own},
             &result, &error) &&
@@ -144,22 +159,9 @@ struct kj_burst_power kj_measure_cut(struct kj_recording *cut,
         power.idle_w = power.limit_w = 0;
         for (size_t i = 0; i < result.devices->sensor_count; i++)
             add_sensor(&result.sensors[result.devices->sensors[i]], &power);
-        read_kernel(&result, &power);
+        read_kernel(&result, cut.pause_share, &power);
     }
     kj_result_free(&result);
-    kj_recording_free(cut);
+    kj_recording_free(&cut.recording);
     return power;
-}
-
-size_t kj_first_reading_after(const struct kj_series *series, double time_s)
-{
-    size_t low = 0, high = series->reading_count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (series->readings[middle].time_s <= time_s)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
 }

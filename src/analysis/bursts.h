@@ -23,12 +23,21 @@ struct kj_burst_power {
     double limit_w;    /* NAN if none is known */
 };
 
-/* The cut holds copies, so the recording may go on growing. */
-void kj_cut_out_bursts(const struct kj_recording *recording, struct kj_burst_run run,
-                       struct kj_recording *cut);
-/* Frees the cut. Only `response_of` of the options is used. */
-struct kj_burst_power kj_measure_cut(struct kj_recording *cut,
-                                     const struct kj_analysis_options *options);
+/* Of the bursts that have the kernel in them. */
+struct kj_burst_sums {
+    int64_t repeats;
+    double span_s, kernel_s, rewind_s;
+};
 
-/* The index of the first reading that is later, or the number of readings. */
-size_t kj_first_reading_after(const struct kj_series *series, double time_s);
+struct kj_burst_sums kj_sum_bursts(const struct kj_recording *recording, struct kj_burst_run run);
+
+/* It holds copies, so the recording may go on growing. */
+struct kj_burst_cut {
+    struct kj_recording recording;
+    double pause_share; /* of the bursts, between their launches */
+};
+
+struct kj_burst_cut kj_cut_out_bursts(const struct kj_recording *recording, struct kj_burst_run run);
+/* Frees the cut. Only `response_of` of the options is used. */
+struct kj_burst_power kj_measure_cut(struct kj_burst_cut cut,
+                                     const struct kj_analysis_options *options);

@@ -161,8 +161,6 @@ static void keep_within_total(const struct kj_result *result, struct kj_sensor_r
 
 void kj_correct_fits(struct kj_result *result)
 {
-    if (!result->replays->count)
-        return;
     bool *settled = KJ_NEW(bool, result->size_count);
     for (uint32_t size = 0; size < result->size_count; size++)
         settle_size(result, size, settled);

@@ -26,16 +26,16 @@ static void mark_least_energy(struct kj_replays *replays, struct kj_replay_row *
     row->least_energy = row->held_hz > 0 && dearer && !cheaper;
 }
 
-/* Core groups of one GPU appear as devices of one name on one sensor. */
+/* Core groups of one GPU appear as devices of one name and address. */
 static bool same_sweep(const struct kj_result *result, const struct kj_replay_row *a,
                        const struct kj_replay_row *b)
 {
-    const struct kj_device_row *first = &result->devices[a->device];
-    const struct kj_device_row *second = &result->devices[b->device];
+    const struct kj_device_info *first = result->devices[a->device].info;
+    const struct kj_device_info *second = result->devices[b->device].info;
     return a->units && b->units && !isnan(a->power.watts) && !isnan(b->power.watts) &&
            same_kernel(a, b) && fmax(0, a->held_hz) == fmax(0, b->held_hz) &&
-           strcmp(first->info->name, second->info->name) == 0 &&
-           first->sensors[0] == second->sensors[0];
+           strcmp(first->name, second->name) == 0 &&
+           strcmp(first->hardware.pci, second->hardware.pci) == 0;
 }
 
 static double work_per_unit(const struct kj_replay_row *row)

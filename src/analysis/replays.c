@@ -1,5 +1,6 @@
 #include "analysis/replays.h"
 
+#include "analysis/diagnosis/chips.h"
 #include "analysis/names.h"
 #include "analysis/statistics.h"
 #include "os/memory.h"
@@ -13,50 +14,30 @@ double kj_margin_w(const struct kj_burst_power *power)
     return fmax(power->watts - power->low_w, power->high_w - power->watts);
 }
 
-static const struct kj_series *clock_of(const struct kj_result *result, uint32_t device)
-{
-    for (size_t i = 0; i < result->recording->series_count; i++) {
-        const struct kj_series *series = &result->recording->series[i];
-        if (series->info.quantity == KJ_CLOCK && series->reading_count &&
-            kj_describes_device(result, &series->info, device))
-            return series;
-    }
-    return NULL;
-}
-
 struct mean {
     double sum, weight;
 };
 
-/* A clock reads 0 while the device sleeps, which says nothing of the work just after. */
-static void add_clock(struct mean *mean, const struct kj_series *clock, double time_s,
-                      double weight)
+static void add_clock(struct mean *mean, const struct kj_signal *clock, double from_s, double to_s)
 {
-    size_t next = clock ? kj_first_reading_after(clock, time_s) : 0;
-    if (next && clock->readings[next - 1].value > 0) {
-        mean->sum += weight * clock->readings[next - 1].value;
-        mean->weight += weight;
+    double hertz = kj_signal_over(clock, from_s, to_s).mean;
+    if (hertz > 0) {
+        mean->sum += hertz * (to_s - from_s);
+        mean->weight += to_s - from_s;
     }
 }
 
 static void sum_bursts(const struct kj_result *result, struct kj_burst_run run,
-                       struct kj_replay_row *row)
+                       const struct kj_signal *clock_signal, struct kj_replay_row *row)
 {
     struct mean clock = {0};
-    double kernel_s = 0, rewind_s = 0, kernel_start_s = NAN;
-    for (const struct kj_burst *burst = run.bursts; burst < run.bursts + run.count; burst++) {
-        if (&result->recording->kinds[burst->kind] != row->kind)
-            continue;
-        row->repeats += burst->launches;
-        kernel_s += burst->busy_s;
-        kernel_start_s = burst->start_s;
-        add_clock(&clock, clock_of(result, row->device), burst->end_s, burst->busy_s);
-        for (size_t i = 0; i < run.count; i++)
-            if (&run.bursts[i] != burst && run.bursts[i].start_s == kernel_start_s)
-                rewind_s += run.bursts[i].busy_s;
-    }
-    row->launch_s = kernel_s / (double)row->repeats;
-    row->rewind_share = rewind_s / (rewind_s + kernel_s);
+    for (const struct kj_burst *burst = run.bursts; burst < run.bursts + run.count; burst++)
+        if (&result->recording->kinds[burst->kind] == row->kind)
+            add_clock(&clock, clock_signal, burst->start_s, burst->end_s);
+    struct kj_burst_sums sums = kj_sum_bursts(result->recording, run);
+    row->repeats = sums.repeats;
+    row->launch_s = sums.kernel_s / (double)sums.repeats;
+    row->rewind_share = sums.rewind_s / (sums.rewind_s + sums.kernel_s);
     row->clock_hz = clock.sum / clock.weight;
     row->duration_s = run.window.to_s - run.window.from_s;
 }
@@ -68,10 +49,9 @@ static bool is_same_kind(const struct kj_result *result, const struct kj_kind *k
            strcmp(kind->symbol, row->kind->symbol) == 0;
 }
 
-static void sum_own_launches(const struct kj_result *result, struct kj_replay_row *row)
+static void sum_own_launches(const struct kj_result *result, const struct kj_signal *clock_signal, struct kj_replay_row *row)
 {
     const struct kj_recording *recording = result->recording;
-    const struct kj_series *clock_series = clock_of(result, row->device);
     bool *is_own = KJ_NEW(bool, recording->kind_count);
     for (size_t i = 0; i < recording->kind_count; i++)
         is_own[i] = is_same_kind(result, &recording->kinds[i], row);
@@ -84,7 +64,7 @@ static void sum_own_launches(const struct kj_result *result, struct kj_replay_ro
             continue;
         row->size = result->size_of_kind[launch->kind];
         row->own_s += *KJ_APPEND(times_s, count) = launch->end_s - launch->start_s;
-        add_clock(&clock, clock_series, launch->end_s, launch->end_s - launch->start_s);
+        add_clock(&clock, clock_signal, launch->start_s, launch->end_s);
     }
     kj_sort_values(times_s, count);
     row->own_launch_s = row->own_s / (double)count;
@@ -111,41 +91,70 @@ static struct kj_burst_run bursts_in(const struct kj_recording *recording, const
     return run;
 }
 
+static bool is_same_setting(const struct kj_result *result, const struct kj_replay_row *a,
+                            const struct kj_replay_row *b)
+{
+    return is_same_kind(result, a->kind, b) && a->units == b->units &&
+           fmax(0, a->held_hz) == fmax(0, b->held_hz);
+}
+
+/* Of two replays at one setting, the better stands, and has the time of both. */
+static void keep_row(struct kj_result *result, struct kj_replay_row row)
+{
+    struct kj_replays *replays = result->replays;
+    for (struct kj_replay_row *earlier = replays->rows; earlier && earlier < replays->rows + replays->count;
+         earlier++) {
+        if (!is_same_setting(result, earlier, &row))
+            continue;
+        row.name = earlier->name;
+        row.duration_s = earlier->duration_s += row.duration_s;
+        if (row.rewind_share < earlier->rewind_share / 2 ||
+            kj_margin_w(&row.power) < kj_margin_w(&earlier->power))
+            *earlier = row;
+        return;
+    }
+    row.name = kj_demangle(row.kind->symbol);
+    *KJ_APPEND(replays->rows, replays->count) = row;
+}
+
 static void add_replay(struct kj_result *result, struct kj_burst_run run,
+                       const struct kj_chip_history *chips,
                        const struct kj_analysis_options *options)
 {
     const struct kj_recording *recording = result->recording;
-    const struct kj_burst *first = run.bursts, *end = run.bursts + run.count;
-    while (first < end && recording->kinds[first->kind].activity != KJ_KERNEL)
+    size_t first = 0;
+    while (first < run.count && recording->kinds[run.bursts[first].kind].activity != KJ_KERNEL)
         first++;
-    if (first == end)
+    if (first == run.count)
         return;
-    const struct kj_kind *kind = &recording->kinds[first->kind];
-    struct kj_replay_row *row = KJ_APPEND(result->replays->rows, result->replays->count);
-    *row = (struct kj_replay_row){.kind = kind,
-                                  .name = kj_demangle(kind->symbol),
-                                  .device = result->device_of[kind->device],
-                                  .size = KJ_NONE,
-                                  .units = first->units,
-                                  .held_hz = first->clock_hz};
-    struct kj_recording cut;
-    kj_cut_out_bursts(recording, run, &cut);
-    row->power = kj_measure_cut(&cut, options);
-    sum_bursts(result, run, row);
-    sum_own_launches(result, row);
+    const struct kj_kind *kind = &recording->kinds[run.bursts[first].kind];
+    struct kj_replay_row row = {.kind = kind,
+                                .device = result->device_of[kind->device],
+                                .size = KJ_NONE,
+                                .units = run.bursts[first].units,
+                                .held_hz = run.bursts[first].clock_hz};
+    row.power = kj_measure_cut(kj_cut_out_bursts(recording, run), options);
+    /* Without any launch of the program's own, the chips are not listed by device. */
+    const struct kj_signal *clock = result->kernel_count ? &chips[row.device].clock : &(struct kj_signal){0};
+    sum_bursts(result, run, clock, &row);
+    sum_own_launches(result, clock, &row);
+    keep_row(result, row);
 }
 
 void kj_measure_replays(struct kj_result *result, const struct kj_analysis_options *options)
 {
     const struct kj_recording *recording = result->recording;
     result->replays = KJ_NEW(struct kj_replays, 1);
-    for (size_t i = 0; i < recording->gap_count; i++) {
-        if (strcmp(recording->gaps[i].cause, KJ_REPLAY_GAP) != 0)
-            continue;
-        struct kj_burst_run run = bursts_in(recording, &recording->gaps[i]);
-        if (run.count)
-            add_replay(result, run, options);
-    }
+    if (!recording->burst_count)
+        return;
+    size_t chip_count;
+    struct kj_chip_history *chips = kj_list_chips(result, &chip_count);
+    for (size_t i = 0; i < recording->gap_count; i++)
+        if (strcmp(recording->gaps[i].cause, KJ_REPLAY_GAP) == 0)
+            add_replay(result, bursts_in(recording, &recording->gaps[i]), chips, options);
+    for (size_t i = 0; i < chip_count; i++)
+        kj_chip_free(&chips[i]);
+    free(chips);
     kj_compare_settings(result->replays, result);
     kj_correct_fits(result);
 }

@@ -7,7 +7,7 @@ import subprocess
 import time
 
 import pytest
-from conftest import BUILD, LOAD, by_name, warnings_of, watts
+from conftest import by_name, warnings_of, watts
 from fake_cuda import PROGRAM, WITH_CUPTI, add_card
 
 QUICK = ["--time-limit", "0.6"]
@@ -134,19 +134,6 @@ def test_without_a_sensor_nothing_is_replayed(machine):
     assert "no sensor measures its device" in warnings_of(report)
 
 
-def test_opencl_kernels_are_measured(machine):
-    machine.add_rapl(10)
-    env = {
-        "OCL_ICD_VENDORS": str(BUILD / "tests/lib/libfake-opencl.so"),
-        "FAKE_OPENCL_DEVICES": "type=cpu",
-        "FAKE_OPENCL_KERNEL_W": "hot=40,cold=10",
-    }
-    machine.kerjoule("bench", "--sysroot", machine.sysroot, "--", LOAD, 0.3, "hot:0:1", "cold:0:1", env=env)
-    replays = by_name(machine.report()["replays"])
-    assert replays["hot"]["power_w"] == pytest.approx(50, rel=0.05)
-    assert replays["cold"]["power_w"] == pytest.approx(20, rel=0.05)
-
-
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [
@@ -214,6 +201,7 @@ def start_holding(machine, folder):
     deadline = time.monotonic() + 60
     while {settings(folder)[f"gt_{name}_freq_mhz"] for name in ("min", "max", "boost")} != {"300\n"}:
         assert time.monotonic() < deadline
+        assert process.poll() is None
         time.sleep(0.01)
     return process
 

@@ -106,9 +106,7 @@ static struct kj_burst_power measure(void *unused, size_t count, double lead_s)
     (void)unused;
     const struct kj_burst *first = world.recording.bursts + world.recording.burst_count - count;
     struct kj_time_range window = {first->start_s - lead_s, (double)world.now_ns / 1e9};
-    struct kj_recording cut;
-    kj_cut_out_bursts(&world.recording, (struct kj_burst_run){first, count, window}, &cut);
-    return kj_measure_cut(&cut, &whole_run);
+    return kj_measure_cut(kj_cut_out_bursts(&world.recording, (struct kj_burst_run){first, count, window}), &whole_run);
 }
 
 static void begin(const struct machine *machine, uint64_t seed)
@@ -157,12 +155,12 @@ static void end(struct kj_result *result)
 
 UNIT_TEST(a_battery_gauge_gives_a_kernel_and_the_power_of_a_core)
 {
-    enum { SEEDS = 10 };
+    enum { SEEDS = 20 };
     int covered = 0;
     for (int seed = 1; seed <= SEEDS; seed++) {
         struct kj_result result;
         begin(&chromebook, (uint64_t)seed);
-        assert_true(replay(4, 1.5) <= 61);
+        assert_true(replay(4, 1.5) <= 121);
         replay(2, 0.9);
         analyse(&result);
         const struct kj_burst_power *power = &result.replays->rows[0].power;

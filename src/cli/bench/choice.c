@@ -12,8 +12,8 @@ enum { TAKEN_ON_SIGHT = 4 };
 static const double NEGLIGIBLE_SHARE = 0.01;
 /* So much work without a new kernel shows what the program's loop consists of. */
 static const double SETTLED_S = 0.1;
-/* A further size needs this much of its kernel's time limit. */
-static const double LEAST_ALLOWANCE = 0.45;
+/* A further replay needs this much of its kernel's time limit. */
+static const double LEAST_ALLOWANCE = 0.4;
 
 #define NEVER_NS (86400 * KJ_SECOND)
 
@@ -35,8 +35,7 @@ static bool matters(const struct kj_choice *choice, struct kj_tallied_kernel *ke
         return false;
     if (device->offered_kernels <= choice->top)
         return (device->offered_kernels <= TAKEN_ON_SIGHT && choice->top > TAKEN_ON_SIGHT) ||
-               (kernel->quiet_offers >= 2 && choice->top > TAKEN_ON_SIGHT) ||
-               (device->epoch_s >= SETTLED_S && kj_rank_of(kernel, true) < choice->top);
+               kernel->quiet_offers >= 2;
     bool heavy = kernel->launched && device->epoch_s >= fmin(SETTLED_S, device->time_s / 2) &&
                  device->ranked_picks < 2 * choice->top && kernel->epoch == device->epoch &&
                  kj_rank_of(kernel, true) < choice->top;
@@ -57,6 +56,7 @@ struct kj_candidate *kj_choice_consider(struct kj_choice *choice,
     struct kj_candidate *candidate =
         kj_candidate_for(choice, &offer->device, offer->symbol, offer->size);
     struct kj_tallied_kernel *kernel = candidate->kernel;
+    candidate->offers++;
     note_offer(kernel);
     if (offer->only_if_named && !choice->pattern_count)
         kj_candidate_refused(
@@ -81,9 +81,15 @@ double kj_candidate_allowance(const struct kj_candidate *candidate)
     return 1 - candidate->kernel->allowance_used;
 }
 
-void kj_candidate_replayed(struct kj_candidate *candidate, double allowance_used)
+bool kj_candidate_is_new(const struct kj_candidate *candidate)
 {
-    candidate->replayed = candidate->kernel->replayed = true;
+    return candidate->offers == 1;
+}
+
+void kj_candidate_replayed(struct kj_candidate *candidate, double allowance_used, bool for_good)
+{
+    candidate->replayed = for_good;
+    candidate->kernel->replayed = true;
     candidate->kernel->allowance_used += allowance_used;
 }
 

@@ -24,7 +24,9 @@ struct kj_candidate *kj_choice_consider(struct kj_choice *choice,
 
 /* The part of its kernel's time limit that the replays of other sizes have left. */
 double kj_candidate_allowance(const struct kj_candidate *candidate);
-void kj_candidate_replayed(struct kj_candidate *candidate, double allowance_used);
+/* Whether this is its first launch. */
+bool kj_candidate_is_new(const struct kj_candidate *candidate);
+void kj_candidate_replayed(struct kj_candidate *candidate, double allowance_used, bool for_good);
 void kj_candidate_refused(struct kj_candidate *candidate, struct kj_replay_refusal refusal);
 
 /* Notes why wanted kernels were not replayed. */

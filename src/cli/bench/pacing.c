@@ -11,8 +11,8 @@
 static const double SHORTEST_WORK_S = 0.1, SHORTEST_REST_S = 0.05;
 static const double CAPPED_BURST_S = 0.03, NEAR_LIMIT = 0.9;
 static const double TRIAL_S = 0.003;
-static const double NEGLIGIBLE_REWINDS = 0.01;
-enum { FEWEST_CYCLES = 3, FEWEST_SLOW_CYCLES = 8 };
+static const double NEGLIGIBLE_REWINDS = 0.01, HEAVY_REWINDS = 0.2; /* against the kernel */
+enum { FEWEST_CYCLES = 3, FEWEST_SLOW_CYCLES = 12 };
 static const double SLOW_RESPONSE_S = 0.2;
 
 struct pacer {
@@ -20,7 +20,8 @@ struct pacer {
     const struct kj_pace *pace;
     double rest_s;
     double repeat_s[2]; /* of wall time, with the kernel and of rewinds alone */
-    bool rewinds_matter, near_limit;
+    bool rewinds_matter, rewinds_are_heavy, near_limit;
+    int next_check; /* in cycles with the kernel */
     size_t records;
     int64_t last_end_ns;
     uint64_t seed;
@@ -28,7 +29,7 @@ struct pacer {
 
 double kj_usual_limit_s(double response_s)
 {
-    return response_s < SLOW_RESPONSE_S ? 2 : 60 * response_s;
+    return response_s < SLOW_RESPONSE_S ? 2 : 120 * response_s;
 }
 
 static int64_t nanoseconds(double seconds)
@@ -76,6 +77,7 @@ static bool try_out(struct pacer *pacer)
         if (!run(pacer, TRIAL_S, false, &times))
             return false;
     pacer->rewinds_matter = (double)times.rewind_ns > NEGLIGIBLE_REWINDS * (double)times.kernel_ns;
+    pacer->rewinds_are_heavy = (double)times.rewind_ns > HEAVY_REWINDS * (double)times.kernel_ns;
     pacer->repeat_s[true] = pacer->repeat_s[false];
     pacer->last_end_ns = pacer->rig->now_ns();
     return !pacer->rewinds_matter || run(pacer, TRIAL_S, true, &times);
@@ -105,14 +107,15 @@ static bool run_cycle(struct pacer *pacer, bool rewinds_only)
 static bool is_precise(struct pacer *pacer, int kernel_cycles)
 {
     const struct kj_pace *pace = pacer->pace;
-    bool slow = pace->sensors.response_s >= SLOW_RESPONSE_S;
-    if (kernel_cycles < (slow ? FEWEST_SLOW_CYCLES : FEWEST_CYCLES))
+    if (kernel_cycles < pacer->next_check)
         return false;
+    /* The analysis takes time, and power that some sensors see, so it gets rarer. */
+    pacer->next_check = kernel_cycles * 3 / 2;
     struct kj_burst_power power =
         pacer->rig->measure(pacer->rig->context, pacer->records, pacer->rest_s / 4);
     pacer->near_limit &= !(power.high_w < NEAR_LIMIT * pace->sensors.limit_w);
     /* Under a sensor of the whole machine, 2 % of its reading could be all that the kernel adds. */
-    double scale_w = fmin(power.watts, 2.5 * (power.watts - power.idle_w));
+    double scale_w = fmin(power.watts, 2 * (power.watts - power.idle_w));
     return kj_margin_w(&power) <= pace->precision * scale_w;
 }
 
@@ -134,28 +137,30 @@ static bool run_cycles(struct pacer *pacer, int64_t deadline_ns)
     }
 }
 
-bool kj_pace_bursts(const struct kj_rig *rig, const struct kj_pace *pace)
+enum kj_pacing kj_pace_bursts(const struct kj_rig *rig, const struct kj_pace *pace)
 {
     int64_t start_ns = rig->now_ns();
     struct pacer pacer = {.rig = rig,
                           .pace = pace,
                           .rest_s = fmax(SHORTEST_REST_S, pace->sensors.response_s),
                           .near_limit = pace->sensors.limit_w > 0,
-                          .last_end_ns = start_ns,
+                          .next_check = pace->sensors.response_s < SLOW_RESPONSE_S ? FEWEST_CYCLES : FEWEST_SLOW_CYCLES, .last_end_ns = start_ns,
                           .seed = pace->like.kind};
     /* The program's own last launches must show in the readings before the gap begins. */
     rest(&pacer, pacer.rest_s);
     struct kj_gap_record gap = {.from_ns = rig->now_ns(), .cause = KJ_REPLAY_GAP};
     bool whole = try_out(&pacer);
+    bool halved = pace->is_first_launch && pacer.rewinds_are_heavy;
+    double limit_s = pace->limit_s * (halved ? 0.5 : 1);
     if (whole) {
         rest(&pacer, 1.25 * pacer.rest_s);
         whole =
-            run_cycles(&pacer, start_ns + nanoseconds(pace->limit_s - 1.5 * pace->sensors.step_s));
+            run_cycles(&pacer, start_ns + nanoseconds(limit_s - 1.5 * pace->sensors.step_s));
     }
     gap.to_ns = whole ? pacer.last_end_ns + nanoseconds(pacer.rest_s) : rig->now_ns();
     kj_put(&rig->sink, KJ_RECORD_GAP, &gap);
     /* A reading that reaches into the gap is lost, so the program must wait for a fresh one. */
     if (whole)
         rig->sleep_until(gap.to_ns + nanoseconds(1.5 * pace->sensors.step_s));
-    return whole;
+    return !whole ? KJ_PACING_FAILED : halved ? KJ_PACING_HALF_DONE : KJ_PACING_DONE;
 }

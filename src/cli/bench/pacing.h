@@ -23,10 +23,15 @@ struct kj_pace {
     struct kj_burst_power sensors; /* for what it says of them */
     double precision;              /* the relative margin to stop at */
     double limit_s;
+    /* A first launch changes more than later ones, which may need no rewinds at all. So where
+     * rewinds take much of the time, half of it is left for a later launch. */
+    bool is_first_launch;
 };
 
 /* The time limit that suits a sensor. */
 double kj_usual_limit_s(double response_s);
 
-/* Records the bursts, and a gap around them. False if a burst failed. */
-bool kj_pace_bursts(const struct kj_rig *rig, const struct kj_pace *pace);
+enum kj_pacing { KJ_PACING_FAILED, KJ_PACING_DONE, KJ_PACING_HALF_DONE };
+
+/* Records the bursts, and a gap around them. */
+enum kj_pacing kj_pace_bursts(const struct kj_rig *rig, const struct kj_pace *pace);

@@ -37,6 +37,7 @@ struct kj_candidate {
     int64_t size;
     struct kj_tallied_kernel *kernel;
     double time_s;
+    unsigned offers;
     bool replayed;
     UT_hash_handle hh;
 };

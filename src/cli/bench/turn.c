@@ -16,6 +16,7 @@ struct replay {
     const struct kj_turn *turn;
     uint32_t device;
     struct kj_error failure;
+    enum kj_pacing outcome;
 };
 
 static bool ask_for_burst(void *context, const struct kj_burst_order *order,
@@ -53,10 +54,9 @@ static double now_s(const struct kj_bench *bench)
 /* Lets go of the session's lock, so that readings go on during the analysis. */
 static struct kj_burst_power unlock_and_measure(struct kj_bench *bench, struct kj_burst_run run)
 {
-    struct kj_recording cut;
-    kj_cut_out_bursts(&bench->mirror, run, &cut);
+    struct kj_burst_cut cut = kj_cut_out_bursts(&bench->mirror, run);
     kj_session_unlock(bench->session);
-    return kj_measure_cut(&cut, &(struct kj_analysis_options){.response_of = response_of,
+    return kj_measure_cut(cut, &(struct kj_analysis_options){.response_of = response_of,
                                                               .context = (void *)bench->reporting});
 }
 
@@ -114,12 +114,13 @@ static bool run_partitions(struct replay *replay, struct kj_pace pace,
         /* Other core groups of the same GPU may supply the further points. */
         if (replay->bench->compute_units)
             pace.like.units = replay->turn->kernel.device.compute_units;
-        return kj_pace_bursts(&rig, &pace);
+        replay->outcome = kj_pace_bursts(&rig, &pace);
+        return replay->outcome != KJ_PACING_FAILED;
     }
     for (int64_t i = 0; i < count; i++) {
         pace.partition = pace.like.units = (uint32_t)ready->ready.partitions[i].units;
         pace.like.kind = describe_kind(replay, KJ_KERNEL, ready->ready.partitions[i].size);
-        if (!kj_pace_bursts(&rig, &pace))
+        if ((replay->outcome = kj_pace_bursts(&rig, &pace)) == KJ_PACING_FAILED)
             return false;
     }
     return true;
@@ -147,8 +148,8 @@ void kj_take_turn(struct kj_bench *bench, const struct kj_turn *turn,
                   const struct kj_message *ready)
 {
     int64_t start_ns = kj_now_ns();
-    struct replay replay = {bench, turn, describe_device(bench, turn->kernel.device), {""}};
-    struct kj_pace pace = {.precision = bench->precision_percent / 100};
+    struct replay replay = {bench, turn, .device = describe_device(bench, turn->kernel.device)};
+    struct kj_pace pace = {.precision = bench->precision_percent / 100, .is_first_launch = kj_candidate_is_new(turn->candidate) && !bench->clocks && !bench->compute_units};
     pace.rewind_kind = describe_kind(&replay, KJ_TRANSFER, ready->ready.rewind_bytes);
     pace.like.kind = describe_kind(&replay, KJ_KERNEL, turn->kernel.size);
     pace.sensors = find_sensors(&replay);
@@ -162,7 +163,7 @@ void kj_take_turn(struct kj_bench *bench, const struct kj_turn *turn,
     pace.limit_s = limit_s * (kj_candidate_allowance(turn->candidate) - RESERVE);
     if (run_clocks(&replay, pace, ready))
         kj_candidate_replayed(turn->candidate,
-                              (double)(kj_now_ns() - start_ns) / 1e9 / limit_s + RESERVE);
+                              (double)(kj_now_ns() - start_ns) / 1e9 / limit_s + RESERVE / 2, replay.outcome == KJ_PACING_DONE);
     else
         kj_candidate_refused(turn->candidate,
                              (struct kj_replay_refusal){replay.failure.text, false});
