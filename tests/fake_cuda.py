@@ -1,8 +1,15 @@
 """Where the fake CUDA driver's parts are built. See cuda/program.c for the program's steps."""
 
-from conftest import BUILD
+from conftest import BUILD, SANITIZED
 
 PROGRAM = BUILD / "tests/bin/cuda_program"
+COPY = BUILD / "tests/lib/libcuda-hook-copy.so"
+# The product's hook is never built with sanitizers, so they get a copy that is.
+HOOKED_PROGRAM = (
+    ["env", f"CUDA_INJECTION64_PATH={COPY}", f"NVTX_INJECTION64_PATH={COPY}", PROGRAM]
+    if SANITIZED
+    else [PROGRAM]
+)
 CUPTI = (BUILD / "tests/cuda/cupti/libcupti.so.13").resolve()
 WITH_CUPTI = {"KERJOULE_CUPTI": str(CUPTI)}
 

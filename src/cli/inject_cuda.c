@@ -19,12 +19,15 @@ static void claim(const char *variable, const char *hook)
                 variable);
 }
 
-/* Only to see _exit, and to be found by libkerjoule. The list has no way to quote a path. */
+/* Only to see _exit, and to be found by libkerjoule. The list cannot quote a path, but a
+ * folder with spaces is on the library path by now. */
 static void preload(const char *hook)
 {
     const char *before = getenv("LD_PRELOAD");
-    if (strpbrk(hook, " :"))
+    if (strchr(hook, ':'))
         return;
+    if (strchr(hook, ' '))
+        hook = strrchr(hook, '/') + 1;
     char *list = before && *before ? kj_format("%s:%s", before, hook) : kj_copy_text(hook);
     setenv("LD_PRELOAD", list, true);
     free(list);

@@ -10,7 +10,11 @@ set_target_properties(fake_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/cupti)
 
 add_executable(cuda_program program.c kernels.c)
-target_link_libraries(cuda_program fake_cuda Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(cuda_program fake_cuda kerjoule Threads::Threads ${CMAKE_DL_LIBS})
 
 add_executable(cuda_dump dump.c)
 target_link_libraries(cuda_dump kj_record)
+
+if(KERJOULE_SANITIZE)
+  kj_cuda_hook(cuda-hook-copy)
+endif()

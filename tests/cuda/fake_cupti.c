@@ -11,7 +11,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { RECORD_SIZE = 216, MOST_BUFFERS = 4096 };
+enum { RECORD_SIZE = 216, MOST_BUFFERS = 256 };
 
 static const char *const names[] = {"",
                                     "cuInit",
@@ -102,8 +102,9 @@ static void encode(uint8_t *record, const struct fake_activity *of)
     shift = shift + 1000000000 < 2000000000 ? 0 : shift;
     memset(record, 0, RECORD_SIZE);
     put(record, 0, of->kind, 4);
-    put(record, 16, of->start_ns + shift, 8);
-    put(record, 24, of->end_ns + shift, 8);
+    put(record, 192, of->start_ns + shift, 8);
+    put(record, 200, of->end_ns + shift, 8);
+    put(record, 208, of->end_ns, 8);
     if (of->kind == 10) {
         put(record, 40, of->device, 4);
         put(record, 48, of->stream, 4);
@@ -120,16 +121,24 @@ static void encode(uint8_t *record, const struct fake_activity *of)
     }
 }
 
+/* Times wait at the record's end until its launch is over. */
+static void stamp(const struct buffer *buffer)
+{
+    int64_t now_ns = fake_now_ns();
+    for (uint8_t *record = buffer->bytes; record < buffer->bytes + buffer->used;
+         record += RECORD_SIZE)
+        if (*(int64_t *)(record + 208) <= now_ns)
+            memcpy(record + 16, record + 192, 16);
+}
+
 static void deliver(bool forced)
 {
     for (; count; first++, count--) {
         struct buffer *buffer = &buffers[first % MOST_BUFFERS];
-        if (buffer->end_ns > fake_now_ns() && !forced)
+        bool ended = buffer->end_ns <= fake_now_ns();
+        stamp(buffer);
+        if (!ended && !forced)
             break;
-        for (size_t at = 0; at < buffer->used; at += RECORD_SIZE)
-            if (buffer->end_ns > fake_now_ns() &&
-                *(int64_t *)(buffer->bytes + at + 24) > fake_now_ns())
-                memset(buffer->bytes + at + 16, 0, 16);
         complete(NULL, 0, buffer->bytes, buffer->size, buffer->used);
     }
 }
@@ -194,7 +203,7 @@ int cuptiGetCallbackName(uint32_t domain, uint32_t id, const char **name)
 int cuptiActivityGetNextRecord(uint8_t *buffer, size_t used, uint8_t **record)
 {
     *record = *record ? *record + RECORD_SIZE : buffer;
-    return *record < buffer + used ? 0 : 12;
+    return *record + RECORD_SIZE <= buffer + used ? 0 : 12;
 }
 
 int cuptiActivityGetNumDroppedRecords(void *context, uint32_t stream, size_t *number)

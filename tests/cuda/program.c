@@ -1,6 +1,7 @@
 /* A CUDA program whose arguments are its steps, such as `launch=hot,cool:100 sync`. The number
  * after a colon is how often the step is taken. */
 #include "cuda/kernels.h"
+#include "kerjoule.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -148,7 +149,7 @@ static void take_step(const char *step, char *value)
     ON("start") range = nvtx(1, 6, (uintptr_t)L"wide", NULL);
     ON("end") nvtx(1, 7, range, NULL);
     ON("domain") domain_range(value);
-    ON("open") dlopen(value, RTLD_NOW);
+    ON("region") kj_begin("first");
     ON("profiler") take_cupti_over();
     ON("fork") fork_child(value);
     ON("_exit") _exit(number);

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pytest
 from conftest import BUILD, SANITIZED, by_name, warnings_of, watts
-from fake_cuda import CUPTI, PROGRAM, WITH_CUPTI, add_card
+from fake_cuda import CUPTI, HOOKED_PROGRAM, PROGRAM, WITH_CUPTI, add_card
 
 SHORT = "short(float*)"
 ANY_LIBRARY = BUILD / "tests/lib/liblive_files.so"
 
 
-def trace(machine, steps, status=0, **env):
-    return machine.measure(PROGRAM, *steps.split(), env={**WITH_CUPTI, **env}, status=status)
+def trace(machine, steps, status=0, program=HOOKED_PROGRAM, **env):
+    return machine.measure(*program, *steps.split(), env={**WITH_CUPTI, **env}, status=status)
 
 
 def launches(report):
@@ -68,7 +68,7 @@ def test_forks_neither_hang_nor_repeat_launches(machine):
 
 
 def test_nothing_is_lost_at_an_abrupt_exit(machine):
-    report = trace(machine, "launch=short:7 sync _exit=3", status=3)
+    report = trace(machine, "launch=short:7 sync _exit=3", status=3, program=[PROGRAM])
     assert launches(report) == {SHORT: 7}
     assert "killed" not in warnings_of(report)
 
@@ -77,6 +77,7 @@ def test_records_arrive_while_the_gpu_stays_busy(machine):
     """Twenty seconds of work is queued, and the program is killed after three."""
     report = trace(machine, "launch=slow:1000 sleep=3000 kill", status=-signal.SIGKILL)
     assert launches(report)["slow"] >= 100
+    assert launches(trace(machine, "launch=slow:60 sync")) == {"slow": 60}
 
 
 def test_unfinished_and_dropped_launches_are_reported(machine):
@@ -155,8 +156,7 @@ def test_ranges_become_regions_that_own_later_kernels(machine):
 def test_issue_times_are_noted_only_beside_regions(machine):
     trace(machine, "launch=short sync")
     assert math.isnan(float(dumped(machine, "launch")[0][0]))
-    library = place(machine.folder, "libkerjoule.so.0", ANY_LIBRARY)
-    trace(machine, "threads=short sync", LOAD_FIRST=str(library))
+    trace(machine, "region threads=short sync", program=[PROGRAM])
     threads = [thread for _, _, thread in dumped(machine, "launch")]
     assert [threads.count(thread) for thread in set(threads)] == [200] * 4
 
@@ -186,7 +186,7 @@ def test_the_hook_needs_libc_alone_and_exports_only_its_entry_points():
         "_Exit",
     }
     needed = subprocess.check_output(["readelf", "-d", hook], text=True)
-    assert SANITIZED or not any(
+    assert not any(
         "NEEDED" in line and "libc.so" not in line and "ld-linux" not in line
         for line in needed.splitlines()
     )

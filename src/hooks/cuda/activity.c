@@ -1,5 +1,6 @@
 #include "hooks/cuda/activity.h"
 
+#include "hooks/cuda/buffers.h"
 #include "hooks/cuda/devices.h"
 #include "hooks/cuda/driver.h"
 #include "hooks/cuda/issues.h"
@@ -10,41 +11,23 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* CUPTI hands a buffer back only when all its launches have ended, which on a busy GPU means when
- * it is full. So buffers are sized to fill several times between two collections. */
-enum {
-    SMALLEST_BUFFER = 1024,
-    LARGEST_BUFFER = 64 * 1024,
-    BUFFERS_PER_COLLECTION = 8,
-    BACKLOG_LIMIT = 3 * 1024 * 1024,
-};
-
-static atomic_size_t buffer_size = SMALLEST_BUFFER, lent_bytes, received_bytes;
 static atomic_bool probe_returned;
 static bool clock_is_visible;
 static int64_t started_ns;
-
-struct losses {
-    int64_t unfinished, misdated;
-};
 
 static uint64_t timestamp(void)
 {
     return (uint64_t)kj_now_ns();
 }
 
+/* A writer that waits for the recorder holds the lock, and so holds the program back too. */
 static void lend(uint8_t **buffer, size_t *size, size_t *record_limit)
 {
-    /* A writer that waits for the recorder holds the lock, and so holds the program back too. */
-    if (lent_bytes > BACKLOG_LIMIT) {
-        kj_cuda_lock();
-        kj_cuda_unlock();
-    }
-    size_t wanted = buffer_size;
-    *buffer = malloc(wanted);
-    *size = *buffer ? wanted : 0;
+    kj_cuda_lock();
+    *buffer = kj_buffer_lend();
+    kj_cuda_unlock();
+    *size = *buffer ? KJ_BUFFER_SIZE : 0;
     *record_limit = 0;
-    lent_bytes += *size;
 }
 
 static const char *transfer_name(const struct kj_cupti_transfer *transfer)
@@ -94,20 +77,53 @@ static struct activity from_transfer(const struct kj_cupti_transfer *transfer)
             : transfer->correlation};
 }
 
-static void record(struct activity activity, int64_t now_ns, struct losses *losses)
+/* False for a record of something else. */
+static bool from_record(const uint32_t *kind, struct activity *activity)
 {
-    struct kj_launch_record *launch = &activity.launch;
-    if (kj_streams_claim(activity.kind.symbol, launch))
+    if (*kind == KJ_CUPTI_KERNEL)
+        *activity = from_kernel((const void *)kind);
+    else if (*kind == KJ_CUPTI_COPY || *kind == KJ_CUPTI_FILL || *kind == KJ_CUPTI_PEER_COPY)
+        *activity = from_transfer((const void *)kind);
+    else
+        return false;
+    return true;
+}
+
+static bool is_timed(const struct kj_launch_record *launch, int64_t now_ns)
+{
+    return launch->start_ns > 0 && launch->start_ns >= started_ns - KJ_SECOND &&
+           launch->end_ns >= launch->start_ns && launch->end_ns <= now_ns + KJ_SECOND;
+}
+
+static void record(struct activity activity)
+{
+    if (kj_streams_claim(&activity.kind, &activity.launch) ||
+        !(activity.kind.device = kj_cuda_device_id(activity.kind.device, 0)))
         return;
-    if (!launch->start_ns || !launch->end_ns) {
-        losses->unfinished++;
-    } else if (launch->start_ns < started_ns - KJ_SECOND || launch->end_ns > now_ns + KJ_SECOND) {
-        losses->misdated++;
-    } else if ((activity.kind.device = kj_cuda_device_id(activity.kind.device, 0))) {
-        launch->kind = kj_cuda_kind_id(activity.kind);
-        kj_issues_recall(activity.correlation, launch);
-        kj_cuda_write(KJ_RECORD_LAUNCH, launch);
+    activity.launch.kind = kj_cuda_kind_id(activity.kind);
+    kj_issues_recall(activity.correlation, &activity.launch);
+    kj_cuda_write(KJ_RECORD_LAUNCH, &activity.launch);
+}
+
+static size_t offset_of(const uint32_t *kind, const uint8_t *buffer)
+{
+    return (size_t)((const uint8_t *)kind - buffer);
+}
+
+static size_t read_early(uint8_t *copy, size_t done)
+{
+    int64_t now_ns = kj_now_ns();
+    struct activity activity;
+    for (uint32_t *kind = NULL;
+         kj_cupti.ActivityGetNextRecord(copy, KJ_BUFFER_SIZE, &kind) == 0 && *kind;) {
+        if (offset_of(kind, copy) < done)
+            continue;
+        if (!from_record(kind, &activity) || !is_timed(&activity.launch, now_ns))
+            break;
+        record(activity);
+        done = offset_of(kind, copy) + 1;
     }
+    return done;
 }
 
 static void report_loss(int64_t launches, const char *cause)
@@ -125,24 +141,29 @@ static void report_dropped(void *context, uint32_t stream)
 
 static void take_back(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t used)
 {
-    struct losses losses = {0};
-    int64_t now_ns = kj_now_ns();
+    (void)size;
+    int64_t unfinished = 0, misdated = 0, now_ns = kj_now_ns();
+    struct activity activity;
     kj_cuda_lock();
+    size_t done = kj_buffer_return(buffer);
     for (uint32_t *kind = NULL; used && kj_cupti.ActivityGetNextRecord(buffer, used, &kind) == 0;) {
-        if (*kind == KJ_CUPTI_KERNEL)
-            record(from_kernel((const void *)kind), now_ns, &losses);
-        else if (*kind == KJ_CUPTI_COPY || *kind == KJ_CUPTI_FILL || *kind == KJ_CUPTI_PEER_COPY)
-            record(from_transfer((const void *)kind), now_ns, &losses);
-        else if (*kind == KJ_CUPTI_DEVICE)
+        if (*kind == KJ_CUPTI_DEVICE)
             probe_returned = true;
+        if (offset_of(kind, buffer) < done || !from_record(kind, &activity))
+            continue;
+        if (is_timed(&activity.launch, now_ns))
+            record(activity);
+        else if (activity.launch.start_ns && activity.launch.end_ns)
+            misdated++;
+        else
+            unfinished++;
     }
     kj_cuda_unlock();
     free(buffer);
-    lent_bytes -= size;
-    received_bytes += used;
-    report_loss(losses.unfinished, "they had not finished when the program ended, or CUPTI could "
-                                   "not time them");
-    report_loss(losses.misdated, "another profiler changed CUPTI's clock");
+    report_loss(unfinished, "they had not finished when the program ended, or CUPTI could "
+                            "not time them");
+    report_loss(misdated,
+                "CUPTI gave them impossible times, as when another profiler sets its clock");
     report_dropped(context, stream);
 }
 
@@ -173,13 +194,12 @@ static bool flush(uint32_t extent)
 
 bool kj_activity_collect(void)
 {
-    bool ours = flush(KJ_CUPTI_FLUSH_FINISHED);
-    size_t share = atomic_exchange(&received_bytes, 0) / BUFFERS_PER_COLLECTION;
-    size_t size = SMALLEST_BUFFER;
-    while (size < LARGEST_BUFFER && size * 2 <= share)
-        size *= 2;
-    buffer_size = size;
-    return ours;
+    if (!flush(KJ_CUPTI_FLUSH_FINISHED))
+        return false;
+    kj_cuda_lock();
+    kj_buffers_read_early(read_early);
+    kj_cuda_unlock();
+    return true;
 }
 
 /* CUPTI does not tell us when our callbacks are replaced, so we ask it for a record of the devices
@@ -188,7 +208,6 @@ bool kj_activity_collect_all(void)
 {
     int devices = 0;
     bool driver_lives = kj_driver.DeviceGetCount(&devices) == 0 && devices > 0;
-    buffer_size = LARGEST_BUFFER;
     probe_returned = false;
     bool probed = driver_lives && kj_cupti.ActivityEnableAndDump &&
                   kj_cupti.ActivityEnableAndDump(KJ_CUPTI_DEVICE) == 0;

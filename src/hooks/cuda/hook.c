@@ -49,8 +49,6 @@ static void *keep_collecting(void *unused)
 {
     while (!ending) {
         collect(false);
-        if (tracing)
-            kj_issues_look_for_library();
         kj_alarm_wait_until(&wake_up, kj_now_ns() + COLLECTION_INTERVAL_NS);
     }
     collect(true);
@@ -164,7 +162,6 @@ static bool start_tracing(struct kj_error *error)
     tracing = true;
     kj_cupti.EnableCallback(1, kj_cupti.subscriber, KJ_CUPTI_RESOURCES, KJ_CUPTI_CONTEXT_CREATED);
     kj_cupti.EnableCallback(1, kj_cupti.subscriber, KJ_CUPTI_RESOURCES, KJ_CUPTI_CONTEXT_ENDING);
-    kj_issues_look_for_library();
     kj_issues_allow();
     kj_cuda_replay_start();
     /* Exit handlers run last to first, and ours must come before CUPTI's own. */

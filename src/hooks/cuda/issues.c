@@ -1,12 +1,9 @@
 #include "hooks/cuda/issues.h"
 
-#include "hooks/cuda/libraries.h"
 #include "hooks/cuda/output.h"
 #include "hooks/cuda/text.h"
 
-#include <dlfcn.h>
 #include <stdatomic.h>
-#include <string.h>
 
 enum { ALLOWED = 1, WANTED = 2, NOTING = ALLOWED | WANTED };
 
@@ -47,19 +44,6 @@ void kj_issues_allow(void)
 void kj_issues_want(void)
 {
     raise_flag(WANTED);
-}
-
-/* Python loads the library privately, where no search by symbol reaches it. */
-static void *is_library(const char *path, void *found)
-{
-    return strstr(path, "/libkerjoule.so") ? found : NULL;
-}
-
-void kj_issues_look_for_library(void)
-{
-    if (!(state & WANTED) &&
-        (dlsym(RTLD_DEFAULT, "kj_begin") || kj_search_loaded_libraries(is_library, &state)))
-        kj_issues_want();
 }
 
 static struct issue *at(uint64_t index)

@@ -9,9 +9,6 @@
 void kj_issues_allow(void);
 void kj_issues_want(void);
 
-/* Wants them if libkerjoule has been loaded. */
-void kj_issues_look_for_library(void);
-
 void kj_issues_note(uint32_t id, const struct kj_cupti_call *call);
 
 /* Sets issued_ns and thread, if they were noted. */

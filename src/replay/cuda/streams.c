@@ -16,6 +16,7 @@ static struct stream {
 } streams[PARTITIONS];
 static atomic_size_t stream_count;
 
+static atomic_bool bursting;
 static _Atomic int64_t claimed, kernel_ns, rewind_ns;
 
 void *kj_stream_for(uint32_t units)
@@ -44,6 +45,7 @@ static bool add_stream(void *context, void *green_context, uint32_t units)
 
 bool kj_streams_open(const struct kj_cuda_launch *launch)
 {
+    bursting = false;
     return add_stream(launch->context, NULL,
                       kj_driver_attribute(KJ_CUDA_MULTIPROCESSORS, (int)launch->device));
 }
@@ -86,14 +88,14 @@ size_t kj_streams_partition(const struct kj_cuda_launch *launch,
     return count;
 }
 
-static void flush(void)
+void kj_streams_collect(void)
 {
     kj_cupti.ActivityFlushAll(KJ_CUPTI_FLUSH_FINISHED);
 }
 
 void kj_streams_close(void)
 {
-    flush();
+    kj_streams_collect();
     for (size_t i = 0; i < stream_count; i++) {
         kj_cu.StreamDestroy_v2(streams[i].handle);
         if (streams[i].green_context)
@@ -107,34 +109,42 @@ void kj_streams_abandon(void)
     stream_count = 0;
 }
 
-bool kj_streams_claim(const char *symbol, const struct kj_launch_record *launch)
+static bool is_ours(uint32_t stream_id)
 {
-    for (size_t i = 0; i < stream_count; i++) {
-        if (streams[i].id != launch->queue)
-            continue;
-        if (launch->end_ns) {
-            *(strcmp(symbol, KJ_COPY_KERNEL) == 0 ? &rewind_ns : &kernel_ns) +=
-                launch->end_ns - launch->start_ns;
-            claimed++;
-        }
-        return true;
-    }
+    for (size_t i = 0; i < stream_count; i++)
+        if (streams[i].id == stream_id)
+            return true;
     return false;
 }
 
-void kj_streams_reset_times(void)
+bool kj_streams_claim(struct kj_kind_record *kind, const struct kj_launch_record *launch)
 {
-    flush();
+    if (!is_ours(launch->queue))
+        return false;
+    if (!bursting) {
+        *kind = (struct kj_kind_record){0, kind->device, KJ_TRANSFER, 0, "copy by kerjoule bench"};
+        return false;
+    }
+    *(strcmp(kind->symbol, KJ_COPY_KERNEL) == 0 ? &rewind_ns : &kernel_ns) +=
+        launch->end_ns - launch->start_ns;
+    claimed++;
+    return true;
+}
+
+void kj_streams_begin_burst(void)
+{
+    kj_streams_collect();
+    bursting = true;
     claimed = kernel_ns = rewind_ns = 0;
 }
 
 bool kj_streams_read_times(int64_t launches, struct kj_burst_times *times)
 {
-    flush();
+    kj_streams_collect();
     for (int64_t limit_ns = kj_now_ns() + KJ_SECOND;
          claimed < launches && kj_now_ns() < limit_ns;) {
         kj_sleep_until(kj_now_ns() + KJ_MILLISECOND);
-        flush();
+        kj_streams_collect();
     }
     times->kernel_ns = kernel_ns;
     times->rewind_ns = rewind_ns;

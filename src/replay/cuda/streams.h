@@ -1,5 +1,5 @@
 /* Our own streams, on the whole GPU or on some of its multiprocessors. What runs on them is timed
- * for us, and kept out of the recording. */
+ * for us. */
 #pragma once
 
 #include "replay/cuda/launch.h"
@@ -15,10 +15,12 @@ void kj_streams_close(void);
 /* Without a call to the driver. */
 void kj_streams_abandon(void);
 
-/* Takes an activity record if it is one of ours. */
-bool kj_streams_claim(const char *symbol, const struct kj_launch_record *launch);
+/* Takes an activity record if it is one of ours. Until the first burst it only renames it: saving
+ * draws power beside the program's own launch, which the recording must explain. */
+bool kj_streams_claim(struct kj_kind_record *kind, const struct kj_launch_record *launch);
 
-/* Forgets the times so far. Our streams must be idle for both calls. */
-void kj_streams_reset_times(void);
+/* Our streams must be idle for these. */
+void kj_streams_collect(void);
+void kj_streams_begin_burst(void);
 /* Waits for the records of that many launches, and sets kernel_ns and rewind_ns. */
 bool kj_streams_read_times(int64_t launches, struct kj_burst_times *times);

@@ -37,7 +37,7 @@ static const char *burst(void *unused, const struct kj_burst_order *order,
     (void)unused;
     void *stream = kj_stream_for(order->units);
     bool launched = stream != NULL;
-    kj_streams_reset_times();
+    kj_streams_begin_burst();
     times->start_ns = kj_now_ns();
     for (int64_t i = 0; i < order->repeats && launched; i++)
         launched = kj_snapshot_rewind(&turn.snapshot, stream) &&
@@ -73,7 +73,7 @@ static void save(void *unused)
     else
         turn.refusal = no_room;
     /* The records of our copies are collected now, in case the launch never ends. */
-    kj_streams_reset_times();
+    kj_streams_collect();
 }
 
 static void repeat_and_restore(void)
@@ -119,8 +119,8 @@ static void end_turn(bool gpu_is_idle)
     struct kj_replay_refusal refusal = turn.refusal;
     memset(&turn, 0, sizeof turn);
     has_turn = false;
-    kj_gate_open();
     kj_replay_end(refusal.reason ? &refusal : NULL);
+    kj_gate_open();
 }
 
 static void before_launch(const struct kj_cuda_launch *launch)
