@@ -1,6 +1,9 @@
 // The floor for tracing CUDA: takes the same CUPTI records as kerjoule, and throws them away.
+#include <cstdio>
 #include <cstdlib>
 #include <cupti.h>
+
+static long records;
 
 static void CUPTIAPI lend(uint8_t **buffer, size_t *size, size_t *record_limit)
 {
@@ -13,7 +16,7 @@ static void CUPTIAPI take_back(CUcontext, uint32_t, uint8_t *buffer, size_t, siz
 {
     for (CUpti_Activity *record = nullptr;
          cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS;)
-        continue;
+        records++;
     free(buffer);
 }
 
@@ -24,6 +27,9 @@ extern "C" int InitializeInjection()
     cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY);
     cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMSET);
     cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY2);
-    atexit([] { cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED); });
+    atexit([] {
+        cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+        printf("drained %ld records\n", records);
+    });
     return 1;
 }

@@ -1,8 +1,7 @@
-// usage: cuda_launches LAUNCHES [ranges]
-// Launches empty kernels, and prints the loop's seconds and the peak memory in KiB.
+// For each line of input, launches that many empty kernels and prints the seconds for each and the
+// peak memory in KiB. With an argument, it does so inside an NVTX range.
 #include <chrono>
 #include <cstdio>
-#include <cstdlib>
 #include <nvtx3/nvToolsExt.h>
 #include <sys/resource.h>
 
@@ -10,25 +9,21 @@ __global__ void empty()
 {
 }
 
-static void launch(long count)
+int main(int argc, char **)
 {
-    for (long i = 0; i < count; i++)
-        empty<<<1, 1>>>();
-    cudaDeviceSynchronize();
-}
-
-int main(int argc, char **argv)
-{
-    if (argc > 2)
+    if (argc > 1)
         nvtxRangePushA("all");
-    launch(2000);
-    auto start = std::chrono::steady_clock::now();
-    launch(argc > 1 ? atol(argv[1]) : 0);
-    std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-    if (argc > 2)
+    for (long count; scanf("%ld", &count) == 1; fflush(stdout)) {
+        auto start = std::chrono::steady_clock::now();
+        for (long i = 0; i < count; i++)
+            empty<<<1, 1>>>();
+        cudaDeviceSynchronize();
+        std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+        rusage usage;
+        getrusage(RUSAGE_SELF, &usage);
+        printf("%g %ld\n", took.count() / count, usage.ru_maxrss);
+    }
+    if (argc > 1)
         nvtxRangePop();
-    rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    printf("%f %ld\n", took.count(), usage.ru_maxrss);
     return cudaGetLastError();
 }

@@ -71,7 +71,9 @@ def check_units(kerjoule: Kerjoule, program: str) -> None:
     slope, fixed = statistics.linear_regression(*zip(*points[::2], strict=True))
     print(report["compute_units"], [(units, round(watts)) for units, watts in points])
     for units, watts in points[1::2]:
-        print(f"{units:4} units: {watts:.0f} W, predicted {(fixed + slope * units) / watts - 1:+.1%}")
+        print(
+            f"{units:4} units: {watts:.0f} W, predicted {(fixed + slope * units) / watts - 1:+.1%}"
+        )
 
 
 def check_training(kerjoule: Kerjoule) -> None:

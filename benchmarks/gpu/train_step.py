@@ -1,13 +1,14 @@
 """Trains ResNet-50 on random images, repeatably, and prints a digest of its weights.
 
-With --time it prints the median seconds of a step and the peak memory in KiB.
+With --time it takes as many steps as each line of input says, and prints the seconds for each and
+the peak memory in KiB.
 """
 
 import argparse
 import hashlib
 import os
 import resource
-import statistics
+import sys
 import time
 
 import torch  # type: ignore[import-not-found]
@@ -27,19 +28,24 @@ def main() -> None:
         model = torchvision.models.resnet50()
         images, labels = torch.randn(64, 3, 224, 224), torch.randint(1000, (64,))
     optimiser = torch.optim.SGD(model.parameters(), lr=1e-3, momentum=0.9)
-    times = []
-    for _ in range(options.steps):
-        start = time.perf_counter()
-        with torch.autocast("cuda", torch.bfloat16):
-            loss = torch.nn.functional.cross_entropy(model(images), labels)
-        loss.backward()
-        optimiser.step()
-        optimiser.zero_grad()
+
+    def train(steps: int) -> None:
+        for _ in range(steps):
+            with torch.autocast("cuda", torch.bfloat16):
+                loss = torch.nn.functional.cross_entropy(model(images), labels)
+            loss.backward()
+            optimiser.step()
+            optimiser.zero_grad()
         torch.cuda.synchronize()
-        times.append(time.perf_counter() - start)
+
     if options.time:
-        print(statistics.median(times), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+        for steps in map(int, sys.stdin):
+            start = time.perf_counter()
+            train(steps)
+            peak_kib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+            print((time.perf_counter() - start) / steps, peak_kib, flush=True)
     else:
+        train(options.steps)
         weights = b"".join(value.cpu().numpy().tobytes() for value in model.state_dict().values())
         print(hashlib.sha256(weights).hexdigest())
 

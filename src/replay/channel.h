@@ -1,5 +1,5 @@
 /* What `kerjoule bench` and a replaying process say to each other. The process speaks first, and
- * the command answers every message but the last of a turn. A 32-bit program may be at one end, so
+ * the command answers every message. A 32-bit program may be at one end, so
  * 64-bit fields sit at multiples of eight. */
 #pragma once
 

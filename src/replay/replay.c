@@ -98,7 +98,6 @@ void kj_replay_serve(const struct kj_replay_target *target)
 void kj_replay_end(const struct kj_replay_refusal *refusal)
 {
     struct kj_message message = {.type = KJ_MESSAGE_END, .passing = refusal && refusal->passing};
-    if (!command_is_gone && !kj_message_send(&channel, message, refusal ? refusal->reason : NULL))
-        command_is_gone = true;
+    ask(&message, refusal ? refusal->reason : NULL);
     turn_is_taken = false;
 }

@@ -75,5 +75,6 @@ struct kj_replay_refusal {
     bool passing;       /* a later launch may do */
 };
 
-/* Ends the turn, on the thread that made the offer. `refusal` is NULL after kj_replay_serve. */
+/* Ends the turn, on the thread that made the offer. `refusal` is NULL after kj_replay_serve. It
+ * returns once the sensor has forgotten the restoring. */
 void kj_replay_end(const struct kj_replay_refusal *refusal);

@@ -8,7 +8,7 @@ import time
 
 import pytest
 from conftest import by_name, warnings_of, watts
-from fake_cuda import PROGRAM, WITH_CUPTI, add_card
+from fake_cuda import HOOKED_PROGRAM, PROGRAM, WITH_CUPTI, add_card
 
 QUICK = ["--time-limit", "0.6"]
 
@@ -19,7 +19,7 @@ def card(machine):
 
 
 def command(machine, steps, options):
-    return ["bench", "--sysroot", machine.sysroot, *options, "--", PROGRAM, *steps.split()]
+    return ["bench", "--sysroot", machine.sysroot, *options, "--", *HOOKED_PROGRAM, *steps.split()]
 
 
 def bench(machine, steps, *options, **env):
@@ -44,7 +44,7 @@ def test_kernels_of_a_fixed_loop_are_measured(machine):
         assert (kernels[name]["launches"], kernels[name]["basis"]) == (60, "measured")
         assert watts(kernels[name]) == pytest.approx(power_w, rel=0.03)
         assert replays[name]["power_w"] == pytest.approx(power_w, rel=0.03)
-    assert set(kernels) == set(replays)
+    assert set(kernels) == {*replays, "copy by kerjoule bench"}
     assert replays["scale"]["rewind_share"] > 0.05
     assert replays["hot"]["rewind_share"] == 0
     assert report["total"]["outside_j"] >= 0
@@ -97,7 +97,7 @@ def test_a_kernel_that_writes_elsewhere_each_time_is_dropped(machine):
 @pytest.mark.usefixtures("card")
 def test_other_threads_wait_for_a_replay(machine):
     report = bench(machine, "threads=hot", *QUICK)
-    assert report["kernels"][0]["launches"] == 800
+    assert by_name(report["kernels"])["hot"]["launches"] == 800
     assert report["replays"][0]["power_w"] == pytest.approx(300, rel=0.05)
 
 
@@ -199,7 +199,9 @@ def start_holding(machine, folder):
     options = ["--clock", "300", "--precision", "1e-9", "--time-limit", "100"]
     process = machine.start(*command(machine, "launch=scale result", options), env=WITH_CUPTI)
     deadline = time.monotonic() + 60
-    while {settings(folder)[f"gt_{name}_freq_mhz"] for name in ("min", "max", "boost")} != {"300\n"}:
+    while {settings(folder)[f"gt_{name}_freq_mhz"] for name in ("min", "max", "boost")} != {
+        "300\n"
+    }:
         assert time.monotonic() < deadline
         assert process.poll() is None
         time.sleep(0.01)

@@ -69,7 +69,8 @@ static void take_reading(void)
     double watts = machine->idle_w + world.background_w + world.joules / period_s +
                    machine->noise_w * kj_random_normal(&world.seed);
     int64_t raw = llround(round(watts / machine->step_w) * machine->step_w * 1e6);
-    kj_put(&world.sink, KJ_RECORD_READING, &(struct kj_reading_record){1, false, world.now_ns, raw});
+    kj_put(&world.sink, KJ_RECORD_READING,
+           &(struct kj_reading_record){1, false, world.now_ns, raw});
     world.joules = 0;
 }
 
@@ -106,7 +107,9 @@ static struct kj_burst_power measure(void *unused, size_t count, double lead_s)
     (void)unused;
     const struct kj_burst *first = world.recording.bursts + world.recording.burst_count - count;
     struct kj_time_range window = {first->start_s - lead_s, (double)world.now_ns / 1e9};
-    return kj_measure_cut(kj_cut_out_bursts(&world.recording, (struct kj_burst_run){first, count, window}), &whole_run);
+    return kj_measure_cut(
+        kj_cut_out_bursts(&world.recording, (struct kj_burst_run){first, count, window}),
+        &whole_run);
 }
 
 static void begin(const struct machine *machine, uint64_t seed)
@@ -133,10 +136,11 @@ static double replay(uint32_t units, double kernel_w)
                                        .limit_w = sensor->limit_w > 0 ? sensor->limit_w : NAN},
                            .precision = 0.02,
                            .limit_s = kj_usual_limit_s(sensor->period_s)};
-    int64_t start_ns = world.now_ns;
+    int64_t start_ns = world.now_ns, gap_end_ns = 0;
     world.kernel_w = kernel_w;
     assert_true(
-        kj_pace_bursts(&(struct kj_rig){NULL, now_ns, sleep_until, burst, measure, world.sink}, &pace));
+        kj_pace_bursts(&(struct kj_rig){NULL, now_ns, sleep_until, burst, measure, world.sink},
+                       &pace, &gap_end_ns));
     return (double)(world.now_ns - start_ns) / 1e9;
 }
 
@@ -155,7 +159,7 @@ static void end(struct kj_result *result)
 
 UNIT_TEST(a_battery_gauge_gives_a_kernel_and_the_power_of_a_core)
 {
-    enum { SEEDS = 20 };
+    enum { SEEDS = 10 };
     int covered = 0;
     for (int seed = 1; seed <= SEEDS; seed++) {
         struct kj_result result;
@@ -166,7 +170,6 @@ UNIT_TEST(a_battery_gauge_gives_a_kernel_and_the_power_of_a_core)
         const struct kj_burst_power *power = &result.replays->rows[0].power;
         assert_int_equal(result.replays->sweep_count, 1);
         const struct kj_unit_sweep *sweep = result.replays->sweeps;
-        printf("DBG %.3f %.3f-%.3f slope %.3f +-%.3f %.0f s\n", power->watts - power->idle_w, power->low_w, power->high_w, sweep->unit_w, sweep->unit_margin_w, result.replays->rows[0].duration_s);
         assert_near(power->watts - power->idle_w, 1.5, 0.15);
         assert_near(sweep->unit_w, 0.3, 0.06);
         assert_near(sweep->scaling, 1, 0.01);

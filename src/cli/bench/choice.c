@@ -9,11 +9,12 @@
 
 /* A program may launch a kernel only once, so its first few are taken on sight. */
 enum { TAKEN_ON_SIGHT = 4 };
+enum { FEWEST_TO_COMPARE = 10 };
 static const double NEGLIGIBLE_SHARE = 0.01;
 /* So much work without a new kernel shows what the program's loop consists of. */
 static const double SETTLED_S = 0.1;
 /* A further replay needs this much of its kernel's time limit. */
-static const double LEAST_ALLOWANCE = 0.4;
+static const double LEAST_ALLOWANCE = 0.38;
 
 #define NEVER_NS (86400 * KJ_SECOND)
 
@@ -73,7 +74,11 @@ struct kj_candidate *kj_choice_consider(struct kj_choice *choice,
     kernel->chosen = kernel->chosen || kernel->named || matters(choice, kernel);
     bool is_main_size = candidate->time_s >= kernel->heaviest_size_s / 3 &&
                         (!kernel->replayed || candidate->time_s > 0);
-    return kernel->chosen && is_main_size && now_ns >= kernel->retry_ns ? candidate : NULL;
+    /* The launch right after an untypical one is likely to be its twin. */
+    bool skipped = candidate->skips_next;
+    candidate->skips_next = false;
+    return !skipped && kernel->chosen && is_main_size && now_ns >= kernel->retry_ns ? candidate
+                                                                                    : NULL;
 }
 
 double kj_candidate_allowance(const struct kj_candidate *candidate)
@@ -84,6 +89,26 @@ double kj_candidate_allowance(const struct kj_candidate *candidate)
 bool kj_candidate_is_new(const struct kj_candidate *candidate)
 {
     return candidate->offers == 1;
+}
+
+bool kj_candidate_has_rivals(const struct kj_candidate *candidate)
+{
+    return candidate->time_s < 0.75 * candidate->kernel->time_s;
+}
+
+double kj_candidate_typical_s(const struct kj_candidate *candidate)
+{
+    bool varies = candidate->longest_s > 2 * candidate->shortest_s;
+    bool can_wait = kj_candidate_allowance(candidate) > 1.5 * LEAST_ALLOWANCE;
+    return candidate->launches >= FEWEST_TO_COMPARE && varies && can_wait
+               ? candidate->squared_s2 / candidate->time_s
+               : 0;
+}
+
+void kj_candidate_was_untypical(struct kj_candidate *candidate, double allowance_used)
+{
+    candidate->kernel->allowance_used += allowance_used;
+    candidate->skips_next = true;
 }
 
 void kj_candidate_replayed(struct kj_candidate *candidate, double allowance_used, bool for_good)

@@ -11,6 +11,8 @@
 static const double SHORTEST_WORK_S = 0.1, SHORTEST_REST_S = 0.05;
 static const double CAPPED_BURST_S = 0.03, NEAR_LIMIT = 0.9;
 static const double TRIAL_S = 0.003;
+/* Warm caches can make a launch this many times faster. */
+static const double TYPICAL = 2.2;
 static const double NEGLIGIBLE_REWINDS = 0.01, HEAVY_REWINDS = 0.2; /* against the kernel */
 enum { FEWEST_CYCLES = 3, FEWEST_SLOW_CYCLES = 12 };
 static const double SLOW_RESPONSE_S = 0.2;
@@ -18,7 +20,7 @@ static const double SLOW_RESPONSE_S = 0.2;
 struct pacer {
     const struct kj_rig *rig;
     const struct kj_pace *pace;
-    double rest_s;
+    double work_s, rest_s, launch_s;
     double repeat_s[2]; /* of wall time, with the kernel and of rewinds alone */
     bool rewinds_matter, rewinds_are_heavy, near_limit;
     int next_check; /* in cycles with the kernel */
@@ -50,6 +52,8 @@ static int64_t run(struct pacer *pacer, double seconds, bool rewinds_only,
                                    pacer->pace->partition, rewinds_only};
     if (!pacer->rig->burst(pacer->rig->context, &order, times))
         return 0;
+    if (!rewinds_only)
+        pacer->launch_s = (double)times->kernel_ns / 1e9 / (double)order.repeats;
     *repeat_s = fmax(1e-6, (double)(times->end_ns - times->start_ns) / 1e9 / (double)order.repeats);
     pacer->last_end_ns = times->end_ns;
     return order.repeats;
@@ -86,8 +90,7 @@ static bool try_out(struct pacer *pacer)
 /* Lengths vary, so that cycles do not fall in step with the sensor or with other loads. */
 static bool run_cycle(struct pacer *pacer, bool rewinds_only)
 {
-    double work_s = fmax(SHORTEST_WORK_S, 1.5 * pacer->pace->sensors.response_s) *
-                    (0.8 + 0.4 * kj_random_uniform(&pacer->seed));
+    double work_s = pacer->work_s * (0.8 + 0.4 * kj_random_uniform(&pacer->seed));
     int bursts = pacer->near_limit ? (int)ceil(work_s / (1.5 * CAPPED_BURST_S)) : 1;
     for (int i = 1; i <= bursts; i++) {
         struct kj_burst_times times;
@@ -137,30 +140,48 @@ static bool run_cycles(struct pacer *pacer, int64_t deadline_ns)
     }
 }
 
-enum kj_pacing kj_pace_bursts(const struct kj_rig *rig, const struct kj_pace *pace)
+enum kj_pacing kj_pace_bursts(const struct kj_rig *rig, const struct kj_pace *pace,
+                              int64_t *gap_end_ns)
 {
     int64_t start_ns = rig->now_ns();
+    /* A slow sensor's few readings say most if they show either the work or the rest alone. */
+    double response_s = pace->sensors.response_s;
+    bool slow = response_s >= SLOW_RESPONSE_S;
     struct pacer pacer = {.rig = rig,
                           .pace = pace,
-                          .rest_s = fmax(SHORTEST_REST_S, pace->sensors.response_s),
+                          .work_s = fmax(SHORTEST_WORK_S, (slow ? 2 : 1.5) * response_s),
+                          .rest_s = fmax(SHORTEST_REST_S, (slow ? 2 : 1) * response_s),
                           .near_limit = pace->sensors.limit_w > 0,
-                          .next_check = pace->sensors.response_s < SLOW_RESPONSE_S ? FEWEST_CYCLES : FEWEST_SLOW_CYCLES, .last_end_ns = start_ns,
+                          .next_check = !slow ? FEWEST_CYCLES : FEWEST_SLOW_CYCLES,
+                          .last_end_ns = start_ns,
                           .seed = pace->like.kind};
     /* The program's own last launches must show in the readings before the gap begins. */
-    rest(&pacer, pacer.rest_s);
-    struct kj_gap_record gap = {.from_ns = rig->now_ns(), .cause = KJ_REPLAY_GAP};
+    rest(&pacer, *gap_end_ns ? 0 : pacer.rest_s);
+    struct kj_gap_record gap = {.from_ns = *gap_end_ns ? *gap_end_ns : rig->now_ns(),
+                                .cause = KJ_REPLAY_GAP};
     bool whole = try_out(&pacer);
-    bool halved = pace->is_first_launch && pacer.rewinds_are_heavy;
-    double limit_s = pace->limit_s * (halved ? 0.5 : 1);
-    if (whole) {
+    bool typical = !(pacer.launch_s > TYPICAL * pace->typical_s ||
+                     pacer.launch_s < pace->typical_s / TYPICAL) ||
+                   !(pace->typical_s > 0);
+    double limit_s = pacer.rewinds_are_heavy ? pace->rewound_limit_s : pace->limit_s;
+    if (whole && typical) {
         rest(&pacer, 1.25 * pacer.rest_s);
-        whole =
-            run_cycles(&pacer, start_ns + nanoseconds(limit_s - 1.5 * pace->sensors.step_s));
+        whole = run_cycles(&pacer, start_ns + nanoseconds(limit_s));
     }
-    gap.to_ns = whole ? pacer.last_end_ns + nanoseconds(pacer.rest_s) : rig->now_ns();
+    *gap_end_ns = gap.to_ns =
+        whole && typical ? pacer.last_end_ns + nanoseconds(pacer.rest_s) : rig->now_ns();
+    kj_put(&rig->sink, KJ_RECORD_GAP, &gap);
+    if (!whole || !typical)
+        return whole ? KJ_PACING_UNTYPICAL : KJ_PACING_FAILED;
+    return pacer.rewinds_are_heavy ? KJ_PACING_REWOUND : KJ_PACING_DONE;
+}
+
+void kj_pace_ending(const struct kj_rig *rig, const struct kj_burst_power *sensors,
+                    int64_t gap_end_ns)
+{
+    struct kj_gap_record gap = {0, gap_end_ns, rig->now_ns() + nanoseconds(sensors->response_s),
+                                KJ_REPLAY_GAP};
     kj_put(&rig->sink, KJ_RECORD_GAP, &gap);
     /* A reading that reaches into the gap is lost, so the program must wait for a fresh one. */
-    if (whole)
-        rig->sleep_until(gap.to_ns + nanoseconds(1.5 * pace->sensors.step_s));
-    return !whole ? KJ_PACING_FAILED : halved ? KJ_PACING_HALF_DONE : KJ_PACING_DONE;
+    rig->sleep_until(gap.to_ns + nanoseconds(1.5 * sensors->step_s));
 }

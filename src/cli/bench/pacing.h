@@ -23,15 +23,20 @@ struct kj_pace {
     struct kj_burst_power sensors; /* for what it says of them */
     double precision;              /* the relative margin to stop at */
     double limit_s;
-    /* A first launch changes more than later ones, which may need no rewinds at all. So where
-     * rewinds take much of the time, half of it is left for a later launch. */
-    bool is_first_launch;
+    double rewound_limit_s; /* in its place, if rewinds take much of the time */
+    /* Launches of one size may do very different work. One that is far from this is given up. */
+    double typical_s; /* 0 to take any */
 };
 
 /* The time limit that suits a sensor. */
 double kj_usual_limit_s(double response_s);
 
-enum kj_pacing { KJ_PACING_FAILED, KJ_PACING_DONE, KJ_PACING_HALF_DONE };
+enum kj_pacing { KJ_PACING_FAILED, KJ_PACING_UNTYPICAL, KJ_PACING_DONE, KJ_PACING_REWOUND };
 
-/* Records the bursts, and a gap around them. */
-enum kj_pacing kj_pace_bursts(const struct kj_rig *rig, const struct kj_pace *pace);
+/* Records the bursts, and a gap around them. That goes on from *gap_end_ns unless it is 0. */
+enum kj_pacing kj_pace_bursts(const struct kj_rig *rig, const struct kj_pace *pace,
+                              int64_t *gap_end_ns);
+
+/* Once memory is restored: extends the gap over that, and waits until the program may go on. */
+void kj_pace_ending(const struct kj_rig *rig, const struct kj_burst_power *sensors,
+                    int64_t gap_end_ns);

@@ -75,8 +75,8 @@ static bool take_message(struct kj_bench_server *server, const struct kj_link *l
     if (received && *server->text)
         kj_candidate_refused(turn->candidate,
                              (struct kj_replay_refusal){server->text, message.passing});
-    turn->candidate = NULL;
-    return received;
+    kj_end_turn(server->bench, turn);
+    return received && kj_message_send(link, (struct kj_message){.type = KJ_MESSAGE_ENOUGH}, NULL);
 }
 
 static void *serve(void *argument)

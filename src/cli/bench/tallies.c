@@ -127,6 +127,9 @@ static void add_launch(struct kj_candidate *candidate, double time_s)
         device->epoch++;
         device->epoch_s = 0;
     }
+    candidate->shortest_s = candidate->launches++ ? fmin(candidate->shortest_s, time_s) : time_s;
+    candidate->longest_s = fmax(candidate->longest_s, time_s);
+    candidate->squared_s2 += time_s * time_s;
     candidate->time_s += time_s;
     kernel->time_s += time_s;
     kernel->heaviest_size_s = fmax(kernel->heaviest_size_s, candidate->time_s);

@@ -36,9 +36,10 @@ struct kj_tallied_kernel {
 struct kj_candidate {
     int64_t size;
     struct kj_tallied_kernel *kernel;
-    double time_s;
+    int64_t launches;
+    double time_s, squared_s2, shortest_s, longest_s;
     unsigned offers;
-    bool replayed;
+    bool replayed, skips_next;
     UT_hash_handle hh;
 };
 

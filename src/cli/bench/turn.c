@@ -13,7 +13,7 @@ static const double RESERVE = 0.1;
 
 struct replay {
     struct kj_bench *bench;
-    const struct kj_turn *turn;
+    struct kj_turn *turn;
     uint32_t device;
     struct kj_error failure;
     enum kj_pacing outcome;
@@ -57,7 +57,7 @@ static struct kj_burst_power unlock_and_measure(struct kj_bench *bench, struct k
     struct kj_burst_cut cut = kj_cut_out_bursts(&bench->mirror, run);
     kj_session_unlock(bench->session);
     return kj_measure_cut(cut, &(struct kj_analysis_options){.response_of = response_of,
-                                                              .context = (void *)bench->reporting});
+                                                             .context = (void *)bench->reporting});
 }
 
 static struct kj_burst_power measure(void *context, size_t count, double lead_s)
@@ -114,13 +114,14 @@ static bool run_partitions(struct replay *replay, struct kj_pace pace,
         /* Other core groups of the same GPU may supply the further points. */
         if (replay->bench->compute_units)
             pace.like.units = replay->turn->kernel.device.compute_units;
-        replay->outcome = kj_pace_bursts(&rig, &pace);
+        replay->outcome = kj_pace_bursts(&rig, &pace, &replay->turn->gap_end_ns);
         return replay->outcome != KJ_PACING_FAILED;
     }
     for (int64_t i = 0; i < count; i++) {
         pace.partition = pace.like.units = (uint32_t)ready->ready.partitions[i].units;
         pace.like.kind = describe_kind(replay, KJ_KERNEL, ready->ready.partitions[i].size);
-        if ((replay->outcome = kj_pace_bursts(&rig, &pace)) == KJ_PACING_FAILED)
+        if ((replay->outcome = kj_pace_bursts(&rig, &pace, &replay->turn->gap_end_ns)) ==
+            KJ_PACING_FAILED)
             return false;
     }
     return true;
@@ -144,15 +145,28 @@ static bool run_clocks(struct replay *replay, struct kj_pace pace, const struct 
     return done;
 }
 
-void kj_take_turn(struct kj_bench *bench, const struct kj_turn *turn,
-                  const struct kj_message *ready)
+static bool is_sweep(const struct kj_bench *bench)
+{
+    return bench->clocks || bench->compute_units;
+}
+
+static struct kj_pace plan(struct replay *replay, const struct kj_message *ready)
+{
+    const struct kj_bench *bench = replay->bench;
+    const struct kj_candidate *candidate = replay->turn->candidate;
+    struct kj_pace pace = {.precision = bench->precision_percent / 100};
+    pace.typical_s = is_sweep(bench) ? 0 : kj_candidate_typical_s(candidate);
+    pace.rewind_kind = describe_kind(replay, KJ_TRANSFER, ready->ready.rewind_bytes);
+    pace.like.kind = describe_kind(replay, KJ_KERNEL, replay->turn->kernel.size);
+    pace.sensors = replay->turn->sensors = find_sensors(replay);
+    return pace;
+}
+
+void kj_take_turn(struct kj_bench *bench, struct kj_turn *turn, const struct kj_message *ready)
 {
     int64_t start_ns = kj_now_ns();
     struct replay replay = {bench, turn, .device = describe_device(bench, turn->kernel.device)};
-    struct kj_pace pace = {.precision = bench->precision_percent / 100, .is_first_launch = kj_candidate_is_new(turn->candidate) && !bench->clocks && !bench->compute_units};
-    pace.rewind_kind = describe_kind(&replay, KJ_TRANSFER, ready->ready.rewind_bytes);
-    pace.like.kind = describe_kind(&replay, KJ_KERNEL, turn->kernel.size);
-    pace.sensors = find_sensors(&replay);
+    struct kj_pace pace = plan(&replay, ready);
     if (isnan(pace.sensors.response_s)) {
         kj_candidate_refused(turn->candidate,
                              (struct kj_replay_refusal){"no sensor measures its device", true});
@@ -161,10 +175,29 @@ void kj_take_turn(struct kj_bench *bench, const struct kj_turn *turn,
     double limit_s =
         isnan(bench->limit_s) ? kj_usual_limit_s(pace.sensors.response_s) : bench->limit_s;
     pace.limit_s = limit_s * (kj_candidate_allowance(turn->candidate) - RESERVE);
-    if (run_clocks(&replay, pace, ready))
-        kj_candidate_replayed(turn->candidate,
-                              (double)(kj_now_ns() - start_ns) / 1e9 / limit_s + RESERVE / 2, replay.outcome == KJ_PACING_DONE);
-    else
+    /* Rewinds bound the precision, so time is better spent on another size, or on a later launch:
+     * that may find its output in place already, and need no rewinds. */
+    bool try_again = !is_sweep(bench) && kj_candidate_is_new(turn->candidate);
+    bool save_time = try_again || (!is_sweep(bench) && kj_candidate_has_rivals(turn->candidate));
+    pace.rewound_limit_s = fmin(pace.limit_s, save_time ? limit_s * (0.5 - RESERVE) : INFINITY);
+    if (!run_clocks(&replay, pace, ready))
         kj_candidate_refused(turn->candidate,
                              (struct kj_replay_refusal){replay.failure.text, false});
+    else if (replay.outcome == KJ_PACING_UNTYPICAL)
+        kj_candidate_was_untypical(turn->candidate, RESERVE);
+    else
+        kj_candidate_replayed(turn->candidate,
+                              (double)(kj_now_ns() - start_ns) / 1e9 / limit_s + RESERVE,
+                              replay.outcome == KJ_PACING_DONE || !try_again);
+}
+
+void kj_end_turn(struct kj_bench *bench, struct kj_turn *turn)
+{
+    struct kj_rig rig = {.now_ns = kj_now_ns,
+                         .sleep_until = kj_sleep_until,
+                         .sink = kj_session_sink(bench->session)};
+    if (turn->gap_end_ns)
+        kj_pace_ending(&rig, &turn->sensors, turn->gap_end_ns);
+    turn->gap_end_ns = 0;
+    turn->candidate = NULL;
 }

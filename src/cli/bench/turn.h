@@ -1,6 +1,7 @@
 /* The command's side of one replay, once the process is ready for its bursts. */
 #pragma once
 
+#include "analysis/bursts.h"
 #include "cli/bench/choice.h"
 #include "cli/bench/clocks.h"
 #include "cli/reporting.h"
@@ -28,8 +29,11 @@ struct kj_turn {
     struct kj_link link;
     struct kj_candidate *candidate;
     struct kj_replay_kernel kernel;
+    struct kj_burst_power sensors;
+    int64_t gap_end_ns; /* 0 until it has bursts */
 };
 
 /* Tells the candidate how it went. */
-void kj_take_turn(struct kj_bench *bench, const struct kj_turn *turn,
-                  const struct kj_message *ready);
+void kj_take_turn(struct kj_bench *bench, struct kj_turn *turn, const struct kj_message *ready);
+/* Once the process has restored its memory. */
+void kj_end_turn(struct kj_bench *bench, struct kj_turn *turn);
