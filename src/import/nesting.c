@@ -223,20 +223,57 @@ static void find_built_in_radeon(struct nest *nest)
             sensor->part = KJ_PART_IN_PACKAGE;
 }
 
-static bool has_part(const struct nest *nest, enum kj_part part)
+static struct sensor *find_part(const struct nest *nest, enum kj_part part)
 {
-    for (size_t i = 0; i < nest->count; i++)
-        if (nest->sensors[i].part == part)
-            return true;
-    return false;
+    for (struct sensor *sensor = nest->sensors; sensor < nest->sensors + nest->count; sensor++)
+        if (sensor->part == part && is_original(sensor))
+            return sensor;
+    return NULL;
+}
+
+/* Whether the parts leave something of the package in every row, but for rounding. */
+static bool fit_inside(const struct sensor *package, struct sensor *const *parts, size_t count)
+{
+    for (size_t row = 0; row < package->track->count; row++) {
+        double left_w = 1.02 * package->track->readings[row].value + 0.02;
+        for (size_t i = 0; i < count; i++) {
+            if (parts[i]->track->info.quantity != KJ_POWER ||
+                parts[i]->track->count != package->track->count)
+                return false;
+            left_w -= parts[i]->track->readings[row].value;
+        }
+        if (left_w < 0)
+            return false;
+    }
+    return package->track->info.quantity == KJ_POWER;
+}
+
+/* "gpu" and "dram" may lie inside a package or beside it. They are inside if they always fit
+ * there, and either nearly fill it or draw less than any card does. */
+static void find_parts_of_package(struct nest *nest)
+{
+    const struct sensor *package = find_part(nest, KJ_PART_PACKAGE);
+    struct sensor *cpu = find_part(nest, KJ_PART_CPU), *gpu = find_part(nest, KJ_PART_GPU),
+                  *memory = find_part(nest, KJ_PART_MEMORY);
+    struct sensor *parts[] = {gpu, cpu ? cpu : find_part(nest, KJ_PART_IN_CPU), memory};
+    if (!package || !gpu || !fit_inside(package, parts, parts[1] ? 2 : 1))
+        return;
+    double filled_w = gpu->mean_w + (parts[1] ? parts[1]->mean_w : 0);
+    if (parts[1] && memory && fit_inside(package, parts, 3) &&
+        filled_w + memory->mean_w > 0.9 * package->mean_w) {
+        memory->part = KJ_PART_PACKAGE_MEMORY;
+        filled_w += memory->mean_w;
+    }
+    if (gpu->mean_w < 3 || (parts[1] && filled_w > 0.9 * package->mean_w))
+        gpu->part = KJ_PART_BUILT_IN_GPU;
 }
 
 static bool arrange(struct nest *nest)
 {
     struct kj_log *log = nest->log;
     if (log->format == KJ_HWINFO) {
-        if (nest->count > 1 && !log->picked && !has_part(nest, KJ_PART_PACKAGE) &&
-            !has_part(nest, KJ_PART_BOARD))
+        if (nest->count > 1 && !log->picked && !find_part(nest, KJ_PART_PACKAGE) &&
+            !find_part(nest, KJ_PART_BOARD))
             return KJ_REFUSE(log->lines, 0,
                              "HWiNFO's columns overlap, and none is called \"CPU Package Power\" "
                              "or \"GPU Power\"; pick those to count with --column");
@@ -244,6 +281,7 @@ static bool arrange(struct nest *nest)
     }
     find_repeats(nest);
     if (log->format == KJ_ANY_TABLE) {
+        find_parts_of_package(nest);
         find_unnamed_total(nest);
         note_unknown_parts(nest);
     }

@@ -54,6 +54,9 @@ SPELLINGS = {
     "parts and total": "time_s,cpu_w,gpu_w,total_w\n0,100,800,1000\n1,100,1300,1500\n"
     "2,100,1800,2000\n",
     "parts and their sum": "time_s,x_w,y_w,z_w\n0,100,900,1000\n1,100,1400,1500\n2,100,1900,2000\n",
+    "parts that fill a package": "time_s,package_w,cpu_w,gpu_w,dram_w\n"
+    "0,1500,400,900,150\n2,1500,900,400,150\n",
+    "a card beside a package": "time_s,package_w,cpu_w,gpu_w\n0,900,800,600\n2,900,800,600\n",
     "two channels": "time_s,power_a (W),power_c (W)\n0,500,500\n1,750,750\n2,1000,1000\n",
     "a row for each sensor": "time_s,domain,power_w\n0,package,1000\n0,core,9\n"
     "1,package,1500\n1,core,9\n2,package,2000\n2,core,9\n",
