@@ -1,5 +1,5 @@
 # The command finds its hooks and data beside its own folder, so the tree can be moved.
-install(TARGETS kj_command DESTINATION bin)
+install(TARGETS kj_command kerjoule-agent DESTINATION bin)
 install(DIRECTORY ${KJ_HOOK_DIR} DESTINATION lib USE_SOURCE_PERMISSIONS)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/data/ DESTINATION share/kerjoule)
 
@@ -15,3 +15,27 @@ if(SCDOC)
   endforeach()
   add_custom_target(man_pages ALL DEPENDS ${pages})
 endif()
+
+set(packaging ${PROJECT_SOURCE_DIR}/packaging)
+install(FILES ${packaging}/completions/kerjoule.bash DESTINATION share/bash-completion/completions
+        RENAME kerjoule)
+install(FILES ${packaging}/completions/_kerjoule DESTINATION share/zsh/vendor-completions)
+install(FILES ${packaging}/completions/kerjoule.fish DESTINATION share/fish/vendor_completions.d)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION share/doc/kerjoule)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/kerjoule RENAME copyright)
+
+include(CMakePackageConfigHelpers)
+file(GENERATE OUTPUT kerjouleConfig.cmake INPUT ${packaging}/kerjouleConfig.cmake.in)
+write_basic_package_version_file(kerjouleConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/kerjouleConfig.cmake
+              ${PROJECT_BINARY_DIR}/kerjouleConfigVersion.cmake DESTINATION lib/cmake/kerjoule)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The kerjoule authors")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "joules per OpenCL or CUDA kernel, with intervals")
+set(CPACK_PACKAGE_DESCRIPTION "Measures the energy of each kernel of an unmodified program.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+include(CPack)
