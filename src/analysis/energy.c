@@ -35,6 +35,7 @@ static void step_counter(struct kj_integrator *integrator, double value, struct 
             step->unknown = "its counter fell back";
     } else if (gain_j > ceiling_w(sensor, MOST_W) * reach_s) {
         step->unknown = "its counter leapt";
+        integrator->rejected++;
     }
     if (sensor->range > 0 && integrator->recent_w * span_s > sensor->range)
         step->unknown = "its counter may have wrapped unseen";

@@ -70,7 +70,11 @@ static char *find_problem(const struct kj_result *result, uint32_t index)
 {
     const struct kj_sensor_row *sensor = &result->sensors[index];
     const struct kj_sensor_info *info = &sensor->series->info;
-    if (sensor->duration_s > 0) {
+    /* Where most values are false, the few that look possible are no better. */
+    bool mostly_false = sensor->ledger.rejected &&
+                        sensor->duration_s < (sensor->window.to_s - sensor->window.from_s) / 2 &&
+                        4 * sensor->ledger.rejected > sensor->ledger.step_count;
+    if (sensor->duration_s > 0 && !mostly_false) {
         /* A GPU that sleeps draws nothing, but no package or board does. */
         bool may_rest = info->scope == KJ_SCOPE_GPU && *info->parent;
         bool stuck = !sensor->ledger.moved && sensor->energy_j == 0 && !may_rest;

@@ -79,11 +79,15 @@ UNIT_TEST(false_values_give_no_figure)
 {
     add_steady(SENSOR(.name = "card", .quantity = KJ_POWER, .sampling = KJ_POINT, .limit_w = 175),
                750, 1);
+    struct kj_series *counter = SENSOR(.name = "counter", .period_s = 0.1, .limit_w = 175);
+    add_reading(counter, 0, 0);
+    add_reading(counter, 0.01, 7.5);
+    add_reading(counter, 1, 750);
     add_steady(SENSOR(.name = "stuck", .scope = KJ_SCOPE_PACKAGE), 0, 1);
     analyse();
     assert_true(isnan(result.energy_j));
     assert_true(warned("limited to 175 W"));
-    assert_true(warned("stuck"));
+    assert_non_null(strstr(result.sensors[2].problem, "stuck"));
 }
 
 UNIT_TEST(interval_means_cover_the_time_before_them)
