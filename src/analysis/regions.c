@@ -90,7 +90,6 @@ static struct kj_ranges sum_instances(struct tallying *tallying, uint32_t index)
          i++) {
         const struct kj_region *region = &result->recording->regions[tallying->instances[i]];
         double end_s = kj_sum_issued(tallying->index, region, index + 1, &tallying->issued);
-        result->regions->ends_s[tallying->instances[i]] = end_s;
         if (end_s < result->selection.from_s || region->begin_s >= result->selection.to_s)
             continue;
         row->tally.launches++;
@@ -145,18 +144,10 @@ static int by_index(const void *a, const void *b)
            (*(const uint32_t *)a < *(const uint32_t *)b);
 }
 
-static int by_weight(const struct kj_tally *a, const struct kj_tally *b)
-{
-    double first_j = fmax(-1, a->energy.joules), second_j = fmax(-1, b->energy.joules);
-    if (first_j != second_j)
-        return first_j > second_j ? -1 : 1;
-    return (a->time_s < b->time_s) - (a->time_s > b->time_s);
-}
-
 static int heaviest_kernel_first(const void *a, const void *b)
 {
-    return by_weight(&((const struct kj_region_kernel *)a)->tally,
-                     &((const struct kj_region_kernel *)b)->tally);
+    return kj_heavier_first(&((const struct kj_region_kernel *)a)->tally,
+                            &((const struct kj_region_kernel *)b)->tally);
 }
 
 /* A kernel's size rows follow one another. */
@@ -206,7 +197,6 @@ static void reconcile(struct kj_region_row *row, double unexplained_j)
     stretch(&row->launched, by, doubt);
     for (size_t i = 0; i < row->kernel_count; i++)
         stretch(&row->kernels[i].tally, by, doubt);
-    own->low_j = fmax(own->low_j, row->launched.energy.low_j);
 }
 
 static void tally_row(struct tallying *tallying, uint32_t index)
@@ -215,7 +205,7 @@ static void tally_row(struct tallying *tallying, uint32_t index)
     kj_size_sums_clear(&tallying->issued);
     struct kj_ranges ranges = sum_instances(tallying, index);
     struct kj_ranges known = known_part(tallying->result, &ranges);
-    struct kj_stretch_energy found = kj_assess(tallying->assessor, &known);
+    struct kj_stretch_energy found = kj_assess(tallying->assessor, index, &known);
     row->tally.time_s = kj_ranges_overlap_s(&ranges, -INFINITY, INFINITY);
     row->tally.known_s = kj_ranges_overlap_s(&known, -INFINITY, INFINITY);
     row->tally.energy = found.energy;
@@ -230,7 +220,7 @@ static void tally_row(struct tallying *tallying, uint32_t index)
 static int heaviest_row_first(const void *first, const void *second)
 {
     const struct kj_region_row *const *a = first, *const *b = second;
-    int order = by_weight(&(*a)->tally, &(*b)->tally);
+    int order = kj_heavier_first(&(*a)->tally, &(*b)->tally);
     return order ? order : strcmp((*a)->name, (*b)->name);
 }
 
@@ -276,6 +266,9 @@ void kj_tally_regions(struct kj_result *result)
                                 .issued = kj_size_sums_new(result),
                                 .portions = KJ_NEW(struct kj_portion, result->size_count)};
     tallying.assessor = kj_assessor_new(result, tallying.index);
+    for (size_t i = 0; i < recording->region_count; i++)
+        regions->ends_s[i] =
+            kj_sum_issued(tallying.index, &recording->regions[i], KJ_NONE, &tallying.issued);
     group_instances(&tallying);
     for (uint32_t i = 0; i < regions->count; i++)
         tally_row(&tallying, i);

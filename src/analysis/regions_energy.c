@@ -1,6 +1,7 @@
 #include "analysis/regions_energy.h"
 
 #include "analysis/host_load.h"
+#include "analysis/regions_fit.h"
 #include "analysis/regions_readings.h"
 #include "os/memory.h"
 
@@ -25,6 +26,7 @@ struct kj_assessor {
     struct counted *counted;
     size_t count;
     bool any_explained;
+    struct kj_region_fits *fits;
     struct kj_size_sums running;
     struct kj_portion *portions;
     double *busy_s; /* per sensor */
@@ -67,6 +69,7 @@ struct kj_assessor *kj_assessor_new(const struct kj_result *result,
     struct kj_assessor *assessor = KJ_NEW(struct kj_assessor, 1);
     *assessor = (struct kj_assessor){.result = result,
                                      .index = index,
+                                     .fits = kj_region_fits_new(result),
                                      .running = kj_size_sums_new(result),
                                      .portions = KJ_NEW(struct kj_portion, result->size_count),
                                      .busy_s = KJ_NEW(double, result->sensor_count)};
@@ -83,6 +86,7 @@ struct kj_assessor *kj_assessor_new(const struct kj_result *result,
 void kj_assessor_free(struct kj_assessor *assessor)
 {
     kj_size_sums_free(&assessor->running);
+    kj_region_fits_free(assessor->fits);
     free(assessor->counted);
     free(assessor->portions);
     free(assessor->busy_s);
@@ -99,7 +103,7 @@ static struct kj_energy between_kernels(const struct kj_assessor *assessor,
     double idle_s = kj_clamp(time_s - assessor->busy_s[counted->sensor], 0, sensor->idle_s);
     double doubt_j = idle_s > 0 ? counted->doubt_j * idle_s / sensor->idle_s : 0;
     enum kj_scope scope = sensor->series->info.scope;
-    if (scope == KJ_SCOPE_BOARD || scope == KJ_SCOPE_GPU) {
+    if ((scope == KJ_SCOPE_BOARD || scope == KJ_SCOPE_GPU) && !isnan(gauge->idle_w)) {
         double joules = gauge->idle_w * idle_s;
         doubt_j += IDLE_DRIFT * joules;
         return (struct kj_energy){joules, fmax(0, joules - doubt_j), joules + doubt_j};
@@ -143,29 +147,43 @@ static double width(struct kj_energy energy)
     return energy.high_j - energy.low_j;
 }
 
+static bool is_resolved(struct kj_energy energy)
+{
+    return width(energy) <= MEASURED_WIDTH * energy.joules;
+}
+
 /* The readings have the last word, since a kernel's power may differ from region to region. */
 static bool refine(struct kj_energy *read, struct kj_energy fitted)
 {
-    if (width(*read) <= MEASURED_WIDTH * read->joules || !(width(fitted) < width(*read)) ||
-        fitted.high_j < read->low_j || fitted.low_j > read->high_j)
+    if (is_resolved(*read) || !(width(fitted) < width(*read)) || fitted.high_j < read->low_j ||
+        fitted.low_j > read->high_j)
         return false;
-    *read = fitted;
+    /* A fit that wide comes from its assumptions more than from the readings, so theirs stand. */
+    if (width(fitted) > SEPARATE_WIDTH * fitted.joules)
+        read->joules = kj_clamp(fitted.joules, read->low_j, read->high_j);
+    else
+        *read = fitted;
     return true;
 }
 
-struct kj_stretch_energy kj_assess(struct kj_assessor *assessor, const struct kj_ranges *ranges)
+struct kj_stretch_energy kj_assess(struct kj_assessor *assessor, uint32_t row,
+                                   const struct kj_ranges *ranges)
 {
     if (!assessor->count || !ranges->count)
         return (struct kj_stretch_energy){KJ_UNKNOWN_ENERGY, NAN, KJ_NO_BASIS, 0};
     double time_s = kj_ranges_overlap_s(ranges, -INFINITY, INFINITY), idle_w = 0;
     struct kj_energy explained = {0, 0, 0}, others = {0, 0, 0};
+    struct kj_stretch_energy found = {.basis = KJ_MEASURED};
     for (size_t i = 0; i < assessor->count; i++) {
         const struct counted *counted = &assessor->counted[i];
+        struct kj_energy read = kj_gauge_energy(&counted->gauge, ranges);
+        if (!counted->explained && !is_resolved(read) &&
+            refine(&read, kj_fitted_region_energy(assessor->fits, counted->sensor, row)))
+            found.basis = KJ_FITTED;
         struct kj_energy *sum = counted->explained ? &explained : &others;
-        *sum = kj_energy_sum(*sum, kj_gauge_energy(&counted->gauge, ranges));
+        *sum = kj_energy_sum(*sum, read);
         idle_w += counted->gauge.idle_w;
     }
-    struct kj_stretch_energy found = {.basis = KJ_MEASURED};
     if (assessor->any_explained) {
         struct kj_energy fitted = by_fit(assessor, ranges, time_s);
         if (refine(&explained, fitted))

@@ -1,5 +1,5 @@
 /* The counted sensors' energy over any stretches of time: from the readings where those resolve
- * them, and otherwise from the fit of the kernels. */
+ * them, and otherwise from a fit. */
 #pragma once
 
 #include "analysis/regions_launches.h"
@@ -17,5 +17,6 @@ struct kj_assessor *kj_assessor_new(const struct kj_result *result,
                                     const struct kj_launch_index *index);
 void kj_assessor_free(struct kj_assessor *assessor);
 
-/* The ranges must lie within the window and outside its gaps. */
-struct kj_stretch_energy kj_assess(struct kj_assessor *assessor, const struct kj_ranges *ranges);
+/* The ranges are a row's time within the window and outside its gaps. */
+struct kj_stretch_energy kj_assess(struct kj_assessor *assessor, uint32_t row,
+                                   const struct kj_ranges *ranges);

@@ -105,8 +105,7 @@ static void add_issued(const struct kj_result *result, const struct kj_launch *l
                        struct kj_size_sums *sums)
 {
     struct kj_tally *tally = count_launch(sums, result->size_of_kind[launch->kind]);
-    tally->time_s += fmin(launch->end_s, result->selection.to_s) -
-                     fmax(launch->start_s, result->selection.from_s);
+    tally->time_s += kj_selected_time_s(result, launch);
     double from_s = fmax(launch->start_s, result->window.from_s);
     double to_s = fmin(launch->end_s, result->window.to_s);
     if (from_s < to_s)

@@ -2,6 +2,7 @@
  * the sensor is measured; of a short one, only bounds are known. */
 #pragma once
 
+#include "analysis/fit/numbers.h"
 #include "analysis/result.h"
 
 struct kj_gauge {
@@ -22,9 +23,4 @@ struct kj_energy kj_gauge_energy(const struct kj_gauge *gauge, const struct kj_r
 static inline struct kj_energy kj_energy_sum(struct kj_energy a, struct kj_energy b)
 {
     return (struct kj_energy){a.joules + b.joules, a.low_j + b.low_j, a.high_j + b.high_j};
-}
-
-static inline double kj_clamp(double value, double low, double high)
-{
-    return value > high ? high : value < low ? low : value;
 }

@@ -116,7 +116,7 @@ def test_opencl_kernels_belong_to_the_function_that_launched_them(machine):
         import pyopencl as cl
         context = cl.Context(cl.get_platforms()[0].get_devices())
         queue = cl.CommandQueue(context)
-        source = "kernel void spin(global int *x) { for (int i = 0; i < 999999; i++) *x ^= *x * i; }"
+        source = "kernel void spin(global int *x) { for (int i = 0; i < 99999; i++) *x ^= *x * i; }"
         spin, cell = cl.Program(context, source).build().spin, cl.Buffer(context, 0, 4)
         launch = lambda: spin(queue, (1,), None, cell)
         show(kerjoule.measure(launch, wait=queue, name="launch", sysroot="root", limit_s=1))

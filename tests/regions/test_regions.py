@@ -72,6 +72,19 @@ def test_short_regions_without_kernels_are_not_given_their_neighbours_power(mach
     assert holds(rows["hot"], 30) and holds(rows["cool"], 18)
 
 
+def test_short_regions_without_kernels_are_fitted_where_their_order_varies(machine):
+    stage, choose = Stage(idle_w=10), random.Random(3)
+    powers = {"hot": 60, "cool": 12, None: 35}
+    for name in choose.choices(list(powers), k=2000):
+        if name:
+            stage.timed(name, powers[name], 0.002)
+        else:
+            stage.compute(powers[name], 0.002)
+    for name, row in regions(machine, stage, scope="package").items():
+        assert row["basis"] == "fitted"
+        assert watts(row) == approx(powers[name], rel=0.02)
+
+
 @pytest.mark.parametrize("window_s", [0, 0.05])
 @pytest.mark.parametrize("seed", range(6))
 def test_intervals_hold_the_truth_at_every_length(machine, seed, window_s):
