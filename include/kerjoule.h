@@ -97,7 +97,7 @@ struct kj_job {
     const char *name;           /* of its region in a recording; "measured" if NULL */
     double flops, bytes, items; /* the work of one call */
     double precision;           /* half the interval's relative width; 0.02 if 0 */
-    double limit_s;             /* no further round starts after this; 30 if 0 */
+    double limit_s;             /* from the third on, no round starts later; 30 if 0 */
 };
 
 /* Warms the function up, then calls it in rounds until the interval is as tight as asked. Between

@@ -25,8 +25,6 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
     COMMAND_EXPAND_LISTS VERBATIM)
   add_library(kerjoule_static STATIC ${CMAKE_CURRENT_BINARY_DIR}/whole.o)
   target_link_libraries(kerjoule_static INTERFACE PkgConfig::INIH Threads::Threads ${CMAKE_DL_LIBS} m)
-  # The CUDA hook notes who issued each launch only where it finds this symbol.
-  target_link_options(kerjoule_static INTERFACE LINKER:--export-dynamic-symbol=kj_begin)
   set_target_properties(kerjoule_static PROPERTIES OUTPUT_NAME kerjoule LINKER_LANGUAGE C
                         ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
   install(TARGETS kerjoule_static ARCHIVE DESTINATION lib)

@@ -71,7 +71,8 @@ static bool repeat(struct kj_meter *meter, const struct kj_job *job, struct kj_m
 {
     double start_s = kj_meter_now_s(meter);
     double first_call_s = wait_for_device(job) ? time_calls(job, 1) : NAN;
-    double call_s = isnan(first_call_s) ? NAN : warm_up(job);
+    /* A call that long has warmed itself up. */
+    double call_s = first_call_s < USUAL_LIMIT_S / 4 ? warm_up(job) : first_call_s;
     if (isnan(call_s))
         return false;
     double round_s = fmax(2 * (meter->settle_s + meter->calm_s), job->limit_s / KJ_MOST_ROUNDS);

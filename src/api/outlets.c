@@ -22,19 +22,23 @@ static struct kj_stream stream;
 static uint32_t last_spell = KJ_UNDECIDED, last_name;
 /* A cache: a name that has dropped out is described again under a new id. */
 static struct kj_name_slot names[SHARED_NAMES];
-static int callers_errno;
+static int callers_errno, callers_cancel_state;
 
+/* A thread that was cancelled while it sent would keep the lock. */
 static void enter(void)
 {
     int before = errno;
     pthread_mutex_lock(&lock);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &callers_cancel_state);
     callers_errno = before;
 }
 
 static void leave(void)
 {
+    int cancel_state = callers_cancel_state;
     errno = callers_errno;
     pthread_mutex_unlock(&lock);
+    pthread_setcancelstate(cancel_state, &cancel_state);
 }
 
 static void tell_all(enum kj_record_type type, const void *record)
@@ -258,7 +262,7 @@ void kj_outlet_detach(struct kj_outlet *outlet)
     leave();
 }
 
-__attribute__((destructor)) void kj_finish(void)
+static void finish(unsigned next_spell)
 {
     end_own_regions();
     enter();
@@ -267,9 +271,19 @@ __attribute__((destructor)) void kj_finish(void)
         detach(&recorder);
         kj_stream_close(&stream);
         recorder.sink.put = NULL;
-        /* A program goes on after an exec that failed. */
         if (!outlets)
-            kj_spell = KJ_UNDECIDED;
+            kj_spell = next_spell;
     }
     leave();
+}
+
+/* A program goes on after an exec that failed. */
+void kj_finish(void)
+{
+    finish(KJ_UNDECIDED);
+}
+
+static __attribute__((destructor)) void finish_for_good(void)
+{
+    finish(KJ_NOT_RECORDING);
 }

@@ -1,6 +1,7 @@
 """The Python package, in programs of their own."""
 
 import json
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -196,3 +197,13 @@ def test_a_stuck_counter_is_no_zero(machine):
             kerjoule.measure(draw, sysroot="root")
     """
     run(machine, text)
+
+
+def test_an_installed_package_finds_its_library_and_command(machine):
+    prefix = machine.folder / "environment"
+    subprocess.run(["cmake", "--install", BUILD, "--prefix", prefix], check=True)
+    command = program(machine, 'print(kerjoule.report()["version"])')
+    packages = shutil.copytree(machine.env["PYTHONPATH"], prefix / "lib/python3/site-packages")
+    machine.env |= {"PYTHONPATH": str(packages), "KERJOULE_PREFIX": ""}
+    machine.run("true")
+    assert subprocess.check_output(command, cwd=machine.folder, env=machine.env) == b"1\n"
