@@ -133,8 +133,10 @@ static double share_of_clock(const struct sample *sample, double shortest_s, dou
 static double difference_at_lag(const double *values, size_t pairs, size_t lag, double most)
 {
     double sum = 0;
-    for (size_t i = 0; i < pairs; i++)
-        sum += fmin(most, fabs(values[i + lag] - values[i]));
+    for (size_t i = 0; i < pairs; i++) {
+        double difference = fabs(values[i + lag] - values[i]);
+        sum += difference < most ? difference : most; /* fmin would be a call */
+    }
     return sum;
 }
 
