@@ -1,5 +1,6 @@
 #include "analysis/regions.h"
 
+#include "analysis/bursts.h"
 #include "analysis/regions_energy.h"
 #include "analysis/regions_readings.h"
 #include "os/memory.h"
@@ -54,6 +55,21 @@ static void list_rows(struct kj_result *result)
         regions->row_of_name[i] = entry ? entry->row : MOST_NAMES;
     }
     KJ_FREE_TABLE(table);
+}
+
+static void list_pauses(struct kj_result *result)
+{
+    for (size_t i = 0; i < result->recording->gap_count; i++) {
+        const struct kj_gap *gap = &result->recording->gaps[i];
+        if (strcmp(gap->cause, KJ_REPLAY_GAP) == 0)
+            kj_ranges_add(&result->regions->pauses, gap->from_s, gap->to_s);
+    }
+    kj_ranges_merge(&result->regions->pauses);
+}
+
+static double running_s(const struct kj_result *result, double from_s, double to_s)
+{
+    return to_s - from_s - kj_ranges_overlap_s(&result->regions->pauses, from_s, to_s);
 }
 
 static void group_instances(struct tallying *tallying)
@@ -131,8 +147,15 @@ static struct kj_tally tally_of_sizes(const struct tallying *tallying, const uin
             sum.above_idle_j += portion.share * result->sizes[sizes[i]].tally.above_idle_j;
         }
     }
-    if (sum.known_s > 0)
+    if (sum.known_s > 0 && count == 1) {
+        /* The common case needs no pass through the fit's draws. */
+        struct kj_energy whole = result->sizes[*sizes].tally.energy;
+        double share = tallying->portions->share;
+        sum.energy =
+            (struct kj_energy){share * whole.joules, share * whole.low_j, share * whole.high_j};
+    } else if (sum.known_s > 0) {
         sum.energy = kj_energy_of(result, tallying->portions, count);
+    }
     if (isnan(sum.energy.joules))
         sum.above_idle_j = NAN;
     return sum;
@@ -206,7 +229,9 @@ static void tally_row(struct tallying *tallying, uint32_t index)
     struct kj_ranges ranges = sum_instances(tallying, index);
     struct kj_ranges known = known_part(tallying->result, &ranges);
     struct kj_stretch_energy found = kj_assess(tallying->assessor, index, &known);
-    row->tally.time_s = kj_ranges_overlap_s(&ranges, -INFINITY, INFINITY);
+    for (size_t i = 0; i < ranges.count; i++)
+        row->tally.time_s +=
+            running_s(tallying->result, ranges.items[i].from_s, ranges.items[i].to_s);
     row->tally.known_s = kj_ranges_overlap_s(&known, -INFINITY, INFINITY);
     row->tally.energy = found.energy;
     row->tally.above_idle_j = found.above_idle_j;
@@ -261,6 +286,7 @@ void kj_tally_regions(struct kj_result *result)
     if (!recording->region_name_count)
         return;
     list_rows(result);
+    list_pauses(result);
     struct tallying tallying = {.result = result,
                                 .index = kj_launch_index_new(result),
                                 .issued = kj_size_sums_new(result),
@@ -293,7 +319,8 @@ double kj_known_share(const struct kj_result *result, double from_s, double to_s
     if (first_s > last_s)
         return 0;
     double known_s = last_s - first_s - kj_ranges_overlap_s(&result->gaps, first_s, last_s);
-    return from_s < to_s ? known_s / (to_s - from_s) : 1;
+    double whole_s = running_s(result, from_s, to_s);
+    return whole_s > 0 ? fmin(1, known_s / whole_s) : 1;
 }
 
 void kj_regions_free(struct kj_regions *regions)
@@ -305,5 +332,6 @@ void kj_regions_free(struct kj_regions *regions)
     free(regions->rows);
     free(regions->row_of_name);
     free(regions->ends_s);
+    free(regions->pauses.items);
     free(regions);
 }

@@ -26,13 +26,14 @@ struct kj_region_row {
 struct kj_regions {
     struct kj_region_row *rows; /* by energy and then by time */
     size_t count;
-    uint32_t *row_of_name; /* per name in the recording; KJ_NONE if none is in the selection */
-    double *ends_s;        /* per region of the recording, when it and its kernels had ended */
+    uint32_t *row_of_name;   /* per name in the recording; KJ_NONE if none is in the selection */
+    double *ends_s;          /* per region of the recording, when it and its kernels had ended */
+    struct kj_ranges pauses; /* in which `bench` held the program up; they are no region's time */
 };
 
 /* Sets result->regions, which has no rows where the program marked none. */
 void kj_tally_regions(struct kj_result *result);
 void kj_regions_free(struct kj_regions *regions);
 
-/* The share of a stretch that lies in the window and outside its gaps. */
+/* The share of a stretch of the program that lies in the window and outside its gaps. */
 double kj_known_share(const struct kj_result *result, double from_s, double to_s);

@@ -165,6 +165,15 @@ def test_skipped_time_and_gaps_take_their_work_along(machine):
     assert row["work"]["j_per_item"] == approx(20, rel=0.02)
 
 
+def test_a_replay_is_no_part_of_the_region_around_it(machine):
+    stage = Stage()
+    stage.timed("step", 200, 3, items=10)
+    stage.lines.append("G 0 1 2|kerjoule bench was replaying a kernel")
+    row = regions(machine, stage)["step"]
+    assert row["time_s"] == approx(2)
+    assert row["work"]["j_per_item"] == approx(40, rel=0.01)
+
+
 def test_the_run_counts_nested_work_once(machine):
     stage = Stage()
     begin = stage.now
