@@ -60,7 +60,7 @@ def compare(workers: dict[str, Worker], amount: int, rounds: int, scale: float) 
         times = worker.times[1:]  # after the warm-up
         above = [100 * (a / b - 1) for a, b in zip(times, floor.times[1:], strict=True)]
         early, late = ((worker.peaks_kib[at] - floor.peaks_kib[at]) / 1024 for at in (4, -1))
-        print(f"  {name:26} {summary([scale * time for time in times], 2):24}", end="")
+        print(f"  {name:26} {summary([scale * time for time in times], 2):24}", end=" ")
         print(f"against draining {summary(above, 1)} %, {early:+.1f} then {late:+.1f} MiB")
 
 

@@ -81,13 +81,25 @@ def check_training(kerjoule: Kerjoule) -> None:
     plain, passive = kerjoule.record("training", ["run"], program)
     output, bench = kerjoule.record("training-bench", ["bench"], program)
     print("same output:", output == plain, *bench["warnings"], sep="\n")
+    compare_training(passive, bench)
+
+
+def interval_w(row: Any) -> tuple[float, float]:
+    return row["energy_low_j"] / row["time_s"], row["energy_high_j"] / row["time_s"]
+
+
+def compare_training(passive: Any, bench: Any) -> None:
+    """A replay is of one size, so it is set against the passive figure for that size."""
     for row in [row for row in passive["kernels"] if row["type"] == "kernel"][:10]:
-        low, high = (row[f"energy_{end}_j"] / row["time_s"] for end in ("low", "high"))
-        replays = [one["power_w"] for one in bench["replays"] if one["symbol"] == row["symbol"]]
-        print(
-            f"{row['name'][:50]:50} passive {low:.0f} to {high:.0f} W ({row['basis']}), replayed",
-            *(f"{watts:.0f} W{'' if low <= watts <= high else ' (outside)'}" for watts in replays),
-        )
+        [own] = [one for one in bench["kernels"] if one["symbol"] == row["symbol"]]
+        print(row["name"][:100])
+        print("  passive {:.0f} to {:.0f} W,".format(*interval_w(row)), end=" ")
+        print("under bench {:.0f} to {:.0f} W".format(*interval_w(own)), own["basis"])
+        for replay in [one for one in bench["replays"] if one["symbol"] == row["symbol"]]:
+            sizes = [one for one in row["sizes"] if one["largest"] >= replay["size"]]
+            low, high = interval_w(sizes[0] if sizes else row)
+            verdict = "inside" if low <= replay["power_w"] <= high else "outside"
+            print(f"  replay {replay['power_w']:.0f} W, {verdict} {low:.0f} to {high:.0f} W")
 
 
 def main() -> None:

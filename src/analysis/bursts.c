@@ -105,7 +105,8 @@ struct kj_burst_cut kj_cut_out_bursts(const struct kj_recording *recording, stru
         *KJ_APPEND(cut.kinds, cut.kind_count) =
             (struct kj_kind){kj_copy_text(symbols[kind]), 0, KJ_KERNEL, 0};
     for (const struct kj_burst *burst = run.bursts; burst < run.bursts + run.count; burst++)
-        add_slices(burst, recording->kinds[burst->kind].activity == KJ_KERNEL ? KERNEL : REWIND, &cut);
+        add_slices(burst, recording->kinds[burst->kind].activity == KJ_KERNEL ? KERNEL : REWIND,
+                   &cut);
     struct kj_burst_sums sums = kj_sum_bursts(recording, run);
     return (struct kj_burst_cut){cut, fmax(0, 1 - (sums.kernel_s + sums.rewind_s) / sums.span_s)};
 }
@@ -133,7 +134,8 @@ static void add_sensor(const struct kj_sensor_row *sensor, struct kj_burst_power
     power->limit_w += info->limit_w > 0 ? info->limit_w : NAN;
 }
 
-static void read_kernel(const struct kj_result *result, double pause_share, struct kj_burst_power *power)
+static void read_kernel(const struct kj_result *result, double pause_share,
+                        struct kj_burst_power *power)
 {
     const struct kj_tally *tally = &result->sizes[result->size_of_kind[KERNEL]].tally;
     power->watts = tally->energy.joules / tally->known_s;

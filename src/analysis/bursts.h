@@ -37,7 +37,8 @@ struct kj_burst_cut {
     double pause_share; /* of the bursts, between their launches */
 };
 
-struct kj_burst_cut kj_cut_out_bursts(const struct kj_recording *recording, struct kj_burst_run run);
+struct kj_burst_cut kj_cut_out_bursts(const struct kj_recording *recording,
+                                      struct kj_burst_run run);
 /* Frees the cut. Only `response_of` of the options is used. */
 struct kj_burst_power kj_measure_cut(struct kj_burst_cut cut,
                                      const struct kj_analysis_options *options);

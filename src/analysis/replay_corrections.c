@@ -7,8 +7,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* 95 % margins, as parts of the power above idle, for launches unlike the one replayed. */
-static const double OTHER_SIZE = 0.3, OTHER_DURATION = 0.2;
+/* 95 % margins, as parts of the power above idle, for launches unlike the one replayed. They are
+ * how far replays of one kernel differed from each other in a training step of ResNet-50. */
+static const double OTHER_SIZE = 0.8, OTHER_DURATION = 0.5;
 /* Dynamic power goes with about this power of the clock. */
 static const double CLOCK_EXPONENT = 2.5;
 /* A kernel counts as measured once replays cover this much of its time. */

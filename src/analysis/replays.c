@@ -49,7 +49,8 @@ static bool is_same_kind(const struct kj_result *result, const struct kj_kind *k
            strcmp(kind->symbol, row->kind->symbol) == 0;
 }
 
-static void sum_own_launches(const struct kj_result *result, const struct kj_signal *clock_signal, struct kj_replay_row *row)
+static void sum_own_launches(const struct kj_result *result, const struct kj_signal *clock_signal,
+                             struct kj_replay_row *row)
 {
     const struct kj_recording *recording = result->recording;
     bool *is_own = KJ_NEW(bool, recording->kind_count);
@@ -102,8 +103,8 @@ static bool is_same_setting(const struct kj_result *result, const struct kj_repl
 static void keep_row(struct kj_result *result, struct kj_replay_row row)
 {
     struct kj_replays *replays = result->replays;
-    for (struct kj_replay_row *earlier = replays->rows; earlier && earlier < replays->rows + replays->count;
-         earlier++) {
+    for (struct kj_replay_row *earlier = replays->rows;
+         earlier && earlier < replays->rows + replays->count; earlier++) {
         if (!is_same_setting(result, earlier, &row))
             continue;
         row.name = earlier->name;
@@ -135,7 +136,8 @@ static void add_replay(struct kj_result *result, struct kj_burst_run run,
                                 .held_hz = run.bursts[first].clock_hz};
     row.power = kj_measure_cut(kj_cut_out_bursts(recording, run), options);
     /* Without any launch of the program's own, the chips are not listed by device. */
-    const struct kj_signal *clock = result->kernel_count ? &chips[row.device].clock : &(struct kj_signal){0};
+    const struct kj_signal *clock =
+        result->kernel_count ? &chips[row.device].clock : &(struct kj_signal){0};
     sum_bursts(result, run, clock, &row);
     sum_own_launches(result, clock, &row);
     keep_row(result, row);

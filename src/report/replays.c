@@ -107,6 +107,17 @@ static void print_sweep(FILE *out, const struct kj_result *result,
             sweep->fewest_units, sweep->most_units, 100 * sweep->scaling));
 }
 
+static bool leaves_any_unmeasured(const struct kj_result *result)
+{
+    for (size_t i = 0; i < result->replays->count; i++) {
+        const struct kj_replay_row *row = &result->replays->rows[i];
+        if (row->size != KJ_NONE && !row->units && isnan(row->held_hz) &&
+            result->kernels[result->sizes[row->size].kernel].basis != KJ_MEASURED)
+            return true;
+    }
+    return false;
+}
+
 void kj_print_replays(FILE *out, const struct kj_result *result)
 {
     const struct kj_replays *replays = result->replays;
@@ -130,6 +141,11 @@ void kj_print_replays(FILE *out, const struct kj_result *result)
     kj_print_paragraph(out, "  ",
                        "A replay has warm caches and stays under the power cap; \"own\" is how the "
                        "program's launches ran. Time spent replaying is left out of the totals.");
+    if (leaves_any_unmeasured(result))
+        kj_print_paragraph(
+            out, "  ",
+            "A kernel counts as measured once replays that resemble its own launches cover most of "
+            "its time. A longer --time-limit reaches more of its sizes.");
     fputc('\n', out);
 }
 

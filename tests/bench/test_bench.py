@@ -118,6 +118,14 @@ def test_the_heaviest_kernels_are_chosen(machine):
 
 
 @pytest.mark.usefixtures("card")
+def test_a_long_time_limit_reaches_every_size(machine):
+    sizes = " ".join(f"blocks={blocks} launch=hot:50" for blocks in (1, 16, 256, 4096))
+    report = bench(machine, f"{sizes} sleep=500 " * 3, "--time-limit", "60", "--precision", "10")
+    assert sorted(row["size"] for row in report["replays"]) == [32, 512, 8192, 131072]
+    assert by_name(report["kernels"])["hot"]["basis"] == "measured"
+
+
+@pytest.mark.usefixtures("card")
 def test_power_per_compute_unit(machine):
     """The kernel draws 100 W, and another 100 W over the 16 units."""
     report = bench(machine, "launch=hot", "--compute-units")

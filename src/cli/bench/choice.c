@@ -13,8 +13,6 @@ enum { FEWEST_TO_COMPARE = 10 };
 static const double NEGLIGIBLE_SHARE = 0.01;
 /* So much work without a new kernel shows what the program's loop consists of. */
 static const double SETTLED_S = 0.1;
-/* A further replay needs this much of its kernel's time limit. */
-static const double LEAST_ALLOWANCE = 0.38;
 
 #define NEVER_NS (86400 * KJ_SECOND)
 
@@ -48,7 +46,16 @@ static bool is_spent(const struct kj_choice *choice, const struct kj_candidate *
 {
     const struct kj_tallied_kernel *kernel = candidate->kernel;
     return (choice->pattern_count && !kernel->named) || candidate->replayed ||
-           kernel->attempts_left <= 0 || kj_candidate_allowance(candidate) < LEAST_ALLOWANCE;
+           kernel->attempts_left <= 0 || kernel->budget.replays_left < 1;
+}
+
+/* A long time limit has room for lesser sizes too. */
+static bool is_main_size(const struct kj_candidate *candidate)
+{
+    const struct kj_tallied_kernel *kernel = candidate->kernel;
+    if (!kernel->replayed)
+        return candidate->time_s >= kernel->heaviest_size_s / 3;
+    return candidate->time_s > kernel->heaviest_size_s / fmax(3, 1.5 * kernel->budget.replays_left);
 }
 
 struct kj_candidate *kj_choice_consider(struct kj_choice *choice,
@@ -72,18 +79,17 @@ struct kj_candidate *kj_choice_consider(struct kj_choice *choice,
                     ? 0
                     : 10 * KJ_MILLISECOND + (now_ns - choice->start_ns) / 1000;
     kernel->chosen = kernel->chosen || kernel->named || matters(choice, kernel);
-    bool is_main_size = candidate->time_s >= kernel->heaviest_size_s / 3 &&
-                        (!kernel->replayed || candidate->time_s > 0);
     /* The launch right after an untypical one is likely to be its twin. */
     bool skipped = candidate->skips_next;
     candidate->skips_next = false;
-    return !skipped && kernel->chosen && is_main_size && now_ns >= kernel->retry_ns ? candidate
-                                                                                    : NULL;
+    return !skipped && kernel->chosen && is_main_size(candidate) && now_ns >= kernel->retry_ns
+               ? candidate
+               : NULL;
 }
 
-double kj_candidate_allowance(const struct kj_candidate *candidate)
+struct kj_budget *kj_candidate_budget(struct kj_candidate *candidate)
 {
-    return 1 - candidate->kernel->allowance_used;
+    return &candidate->kernel->budget;
 }
 
 bool kj_candidate_is_new(const struct kj_candidate *candidate)
@@ -99,23 +105,21 @@ bool kj_candidate_has_rivals(const struct kj_candidate *candidate)
 double kj_candidate_typical_s(const struct kj_candidate *candidate)
 {
     bool varies = candidate->longest_s > 2 * candidate->shortest_s;
-    bool can_wait = kj_candidate_allowance(candidate) > 1.5 * LEAST_ALLOWANCE;
+    bool can_wait = candidate->kernel->budget.replays_left > 1.5;
     return candidate->launches >= FEWEST_TO_COMPARE && varies && can_wait
                ? candidate->squared_s2 / candidate->time_s
                : 0;
 }
 
-void kj_candidate_was_untypical(struct kj_candidate *candidate, double allowance_used)
+void kj_candidate_was_untypical(struct kj_candidate *candidate)
 {
-    candidate->kernel->allowance_used += allowance_used;
     candidate->skips_next = true;
 }
 
-void kj_candidate_replayed(struct kj_candidate *candidate, double allowance_used, bool for_good)
+void kj_candidate_replayed(struct kj_candidate *candidate, bool for_good)
 {
     candidate->replayed = for_good;
     candidate->kernel->replayed = true;
-    candidate->kernel->allowance_used += allowance_used;
 }
 
 void kj_candidate_refused(struct kj_candidate *candidate, struct kj_replay_refusal refusal)

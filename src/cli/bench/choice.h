@@ -22,16 +22,23 @@ struct kj_candidate;
 struct kj_candidate *kj_choice_consider(struct kj_choice *choice,
                                         const struct kj_replay_kernel *kernel, int64_t *again_ns);
 
-/* The part of its kernel's time limit that the replays of other sizes have left. */
-double kj_candidate_allowance(const struct kj_candidate *candidate);
 /* Whether this is its first launch. */
 bool kj_candidate_is_new(const struct kj_candidate *candidate);
 /* Whether its kernel spends much time at other sizes. */
 bool kj_candidate_has_rivals(const struct kj_candidate *candidate);
 /* The duration of the launches that take most of its time; 0 once any launch must do. */
 double kj_candidate_typical_s(const struct kj_candidate *candidate);
-void kj_candidate_was_untypical(struct kj_candidate *candidate, double allowance_used);
-void kj_candidate_replayed(struct kj_candidate *candidate, double allowance_used, bool for_good);
+
+/* All sizes of a kernel share its time limit. */
+struct kj_budget {
+    double spent_s;
+    double replays_left; /* if each is as short as is useful */
+};
+
+struct kj_budget *kj_candidate_budget(struct kj_candidate *candidate);
+
+void kj_candidate_replayed(struct kj_candidate *candidate, bool for_good);
+void kj_candidate_was_untypical(struct kj_candidate *candidate);
 void kj_candidate_refused(struct kj_candidate *candidate, struct kj_replay_refusal refusal);
 
 /* Notes why wanted kernels were not replayed. */

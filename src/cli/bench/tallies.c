@@ -94,6 +94,7 @@ static struct kj_tallied_kernel *kernel_for(struct kj_choice *choice,
     *kernel = (struct kj_tallied_kernel){.symbol = kj_copy_text(symbol),
                                          .device = device,
                                          .named = is_named(choice, symbol),
+                                         .budget.replays_left = INFINITY,
                                          .attempts_left = ATTEMPTS};
     HASH_ADD_KEYPTR(hh, device->kernels, kernel->symbol, strlen(symbol), kernel);
     return kernel;

@@ -26,7 +26,7 @@ struct kj_tallied_kernel {
     unsigned epoch;
     bool named, launched, offered, chosen, replayed;
     int known_at_last_offer, quiet_offers;
-    double allowance_used;
+    struct kj_budget budget;
     char *refusal;
     int attempts_left;
     int64_t retry_ns;

@@ -1,15 +1,19 @@
 #include "cli/bench/turn.h"
 
+#include "analysis/names.h"
 #include "cli/bench/pacing.h"
 #include "cli/responses.h"
+#include "os/file.h"
 #include "os/memory.h"
 #include "os/os.h"
+#include "report/text.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* Of a kernel's time limit, for saving and restoring its memory. */
-static const double RESERVE = 0.1;
+/* Parts of the usual time limit: for saving and restoring memory, and for the shortest useful
+ * replay. */
+static const double RESERVE = 0.1, SHORT_REPLAY = 0.39;
 
 struct replay {
     struct kj_bench *bench;
@@ -150,16 +154,44 @@ static bool is_sweep(const struct kj_bench *bench)
     return bench->clocks || bench->compute_units;
 }
 
+static double limit_for(const struct kj_bench *bench, const struct kj_burst_power *sensors)
+{
+    return isnan(bench->limit_s) ? kj_usual_limit_s(sensors->response_s) : bench->limit_s;
+}
+
+static double reserve_s(const struct kj_bench *bench, const struct kj_burst_power *sensors)
+{
+    return RESERVE * fmin(limit_for(bench, sensors), kj_usual_limit_s(sensors->response_s));
+}
+
 static struct kj_pace plan(struct replay *replay, const struct kj_message *ready)
 {
     const struct kj_bench *bench = replay->bench;
-    const struct kj_candidate *candidate = replay->turn->candidate;
+    struct kj_candidate *candidate = replay->turn->candidate;
     struct kj_pace pace = {.precision = bench->precision_percent / 100};
-    pace.typical_s = is_sweep(bench) ? 0 : kj_candidate_typical_s(candidate);
     pace.rewind_kind = describe_kind(replay, KJ_TRANSFER, ready->ready.rewind_bytes);
     pace.like.kind = describe_kind(replay, KJ_KERNEL, replay->turn->kernel.size);
     pace.sensors = replay->turn->sensors = find_sensors(replay);
+    pace.rewound_limit_s = pace.limit_s = limit_for(bench, &pace.sensors) -
+                                          kj_candidate_budget(candidate)->spent_s -
+                                          reserve_s(bench, &pace.sensors);
+    if (is_sweep(bench))
+        return pace;
+    pace.typical_s = kj_candidate_typical_s(candidate);
+    /* Rewinds bound the precision, so time is better spent on another size, or on a later launch:
+     * that may find its output in place already, and need no rewinds. */
+    if (kj_candidate_is_new(candidate) || kj_candidate_has_rivals(candidate))
+        pace.rewound_limit_s =
+            fmin(pace.limit_s, SHORT_REPLAY * kj_usual_limit_s(pace.sensors.response_s));
     return pace;
+}
+
+static void announce(const char *symbol)
+{
+    char *name = kj_demangle(symbol), *brief = kj_fitted_text(name, 58);
+    kj_complain("replaying %s", brief);
+    free(brief);
+    free(name);
 }
 
 void kj_take_turn(struct kj_bench *bench, struct kj_turn *turn, const struct kj_message *ready)
@@ -172,23 +204,24 @@ void kj_take_turn(struct kj_bench *bench, struct kj_turn *turn, const struct kj_
                              (struct kj_replay_refusal){"no sensor measures its device", true});
         return;
     }
-    double limit_s =
-        isnan(bench->limit_s) ? kj_usual_limit_s(pace.sensors.response_s) : bench->limit_s;
-    pace.limit_s = limit_s * (kj_candidate_allowance(turn->candidate) - RESERVE);
-    /* Rewinds bound the precision, so time is better spent on another size, or on a later launch:
-     * that may find its output in place already, and need no rewinds. */
-    bool try_again = !is_sweep(bench) && kj_candidate_is_new(turn->candidate);
-    bool save_time = try_again || (!is_sweep(bench) && kj_candidate_has_rivals(turn->candidate));
-    pace.rewound_limit_s = fmin(pace.limit_s, save_time ? limit_s * (0.5 - RESERVE) : INFINITY);
+    if (kj_is_terminal(stderr))
+        announce(turn->kernel.symbol);
     if (!run_clocks(&replay, pace, ready))
         kj_candidate_refused(turn->candidate,
                              (struct kj_replay_refusal){replay.failure.text, false});
     else if (replay.outcome == KJ_PACING_UNTYPICAL)
-        kj_candidate_was_untypical(turn->candidate, RESERVE);
+        kj_candidate_was_untypical(turn->candidate);
     else
-        kj_candidate_replayed(turn->candidate,
-                              (double)(kj_now_ns() - start_ns) / 1e9 / limit_s + RESERVE,
-                              replay.outcome == KJ_PACING_DONE || !try_again);
+        kj_candidate_replayed(turn->candidate, replay.outcome == KJ_PACING_DONE ||
+                                                   is_sweep(bench) ||
+                                                   !kj_candidate_is_new(turn->candidate));
+    struct kj_budget *budget = kj_candidate_budget(turn->candidate);
+    budget->spent_s += (double)(kj_now_ns() - start_ns) / 1e9 + reserve_s(bench, &pace.sensors);
+    budget->replays_left = (limit_for(bench, &pace.sensors) - budget->spent_s) /
+                           (SHORT_REPLAY * kj_usual_limit_s(pace.sensors.response_s));
+    /* An untypical launch is given up only for a later one that is taken. */
+    if (replay.outcome == KJ_PACING_UNTYPICAL)
+        budget->replays_left = fmax(1, budget->replays_left);
 }
 
 void kj_end_turn(struct kj_bench *bench, struct kj_turn *turn)

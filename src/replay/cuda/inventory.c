@@ -11,8 +11,9 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t *shared_handles;
 static size_t shared_handle_count;
 
-/* The arguments that matter to us all take eight bytes, and come first. */
+/* The arguments that matter to us each start at a multiple of eight bytes. */
 union argument {
+    uint32_t flags;
     uint64_t value;
     const uint64_t *result;
 };
@@ -100,6 +101,7 @@ static void share_address(uint64_t address)
 enum effect {
     NO_EFFECT,
     ALLOCATES,
+    ALLOCATES_IN_STREAM,
     ALLOCATES_ROWS,
     REGISTERS,
     FREES,
@@ -124,8 +126,8 @@ static const struct {
 } calls[] = {
     {"cuMemAlloc", ALLOCATES},
     {"cuMemAllocManaged", ALLOCATES},
-    {"cuMemAllocAsync", ALLOCATES},
-    {"cuMemAllocFromPoolAsync", ALLOCATES},
+    {"cuMemAllocAsync", ALLOCATES_IN_STREAM},
+    {"cuMemAllocFromPoolAsync", ALLOCATES_IN_STREAM},
     {"cuMemAllocHost", ALLOCATES},
     {"cuMemHostAlloc", ALLOCATES},
     {"cuMemAllocPitch", ALLOCATES_ROWS},
@@ -176,6 +178,7 @@ static void apply(enum effect effect, const union argument *of)
     uint64_t *reused;
     // clang-format off
     switch (effect) {
+    case ALLOCATES_IN_STREAM:
     case ALLOCATES: add((struct kj_allocation){*of[0].result, of[1].value, 0, false}); break;
     case ALLOCATES_ROWS: add((struct kj_allocation){*of[0].result, *of[1].result * of[3].value, 0, false}); break;
     case REGISTERS: add((struct kj_allocation){of[0].value, of[1].value, 0, false}); break;
@@ -201,7 +204,13 @@ static void apply(enum effect effect, const union argument *of)
 /* Memory is forgotten before it is freed, as another thread may get its address at once. */
 static bool is_due(enum effect effect, const struct kj_cupti_call *call)
 {
-    enum { CAPTURE_INVALIDATED = 901 };
+    enum { CAPTURE_INVALIDATED = 901, DEVICE_REGISTERS = 4 };
+    const union argument *of = call->arguments;
+    /* A graph's memory exists only while the graph says so, and a device's registers are no memory.
+     */
+    if ((effect == ALLOCATES_IN_STREAM && kj_inventory.captures) ||
+        (effect == REGISTERS && of[2].flags & DEVICE_REGISTERS))
+        return false;
     if (effect == FREES || effect == UNMAPS)
         return call->site == KJ_CUPTI_ENTER;
     return effect != NO_EFFECT && call->site == KJ_CUPTI_EXIT &&

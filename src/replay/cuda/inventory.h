@@ -15,7 +15,8 @@ extern struct kj_inventory {
     size_t allocation_count;
     void **contexts;
     size_t context_count;
-    int captures, surfaces;
+    _Atomic int captures;
+    int surfaces;
     bool incomplete; /* memory ran out */
 } kj_inventory;
 
