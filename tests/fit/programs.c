@@ -7,7 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define HOST_STEP_S 0.02
+#define HOST_STEP_S 0.05
+#define HOST_TICK_S 0.01
 
 const char *const sim_order_names[] = {"shuffled", "loop", "gaps", "sparse", "phases", "streams"};
 
@@ -178,7 +179,7 @@ static void draw_background(struct player *player)
         player->run->problem.context = (struct kj_time_range){opened_s, NAN};
 }
 
-/* The host's load is known only as a mean over each step. */
+/* The host's load is known only from a count of whole ticks, read once a step. */
 static void draw_host(struct player *player)
 {
     const struct sim_program *program = player->program;
@@ -200,8 +201,13 @@ static void draw_host(struct player *player)
         time_s = until_s;
     }
     run->host_steps = KJ_NEW(struct kj_reading, steps);
-    for (size_t i = 0; i < steps; i++)
-        run->host_steps[i] = (struct kj_reading){(double)(i + 1) * HOST_STEP_S, load.watts[i]};
+    double ticks = 0;
+    for (size_t i = 0; i < steps; i++) {
+        double before = floor(ticks);
+        ticks += load.watts[i] * HOST_STEP_S / HOST_TICK_S;
+        run->host_steps[i] = (struct kj_reading){
+            (double)(i + 1) * HOST_STEP_S, (floor(ticks) - before) * HOST_TICK_S / HOST_STEP_S};
+    }
     run->host = (struct kj_covariate){run->host_steps, steps, NAN, NAN};
     run->problem.covariates = &run->host;
     run->problem.covariate_count = 1;

@@ -16,7 +16,7 @@
 #define OWN_DOUBT 0.018       /* a kernel's power depends on what ran before it */
 #define OVERLAP_DOUBT 0.05    /* kernels that overlap add up only roughly as modelled */
 #define NEIGHBOUR_DOUBT 0.01  /* some of the neighbours' spills over */
-#define COVARIATE_DOUBT 0.03  /* watts do not follow a load exactly */
+#define COVARIATE_DOUBT 0.1   /* watts do not follow a load exactly */
 
 #define RESOLVED_PURITY 0.85 /* of the readings that see a column, on average */
 #define KNOWN_SHARE 0.1      /* of the mean power: a part with more doubt than this is unknown */
@@ -241,15 +241,23 @@ static void describe_rest(const struct ledger *ledger, struct kj_fit *fit)
     const struct kj_fit_problem *problem = model->problem;
     size_t mean = ledger->rows - 1;
     double counted_s = kj_counted_s(problem, -INFINITY, INFINITY);
-    double known_w = KNOWN_SHARE * (counted_s > 0 ? problem->total_j / counted_s : model->peak_w);
+    double known_w =
+        KNOWN_SHARE * fmax(counted_s > 0 ? problem->total_j / counted_s : 0, model->peak_w / 2);
+    double busy_s = 0;
+    for (size_t i = 0; i < problem->column_count; i++)
+        busy_s += model->exposures[i].shared_s;
     fit->idle_w = value_of(ledger, mean, kj_idle_index(model));
     fit->idle_known = spread_of(ledger, kj_idle_index(model)) < known_w;
     for (size_t i = 0; i < problem->covariate_count; i++) {
         size_t unknown = kj_track_index(model, KJ_FIRST_COVARIATE + i);
         double watts = value_of(ledger, mean, unknown), sd_w = spread_of(ledger, unknown);
-        double amount = kj_track_integral(&model->tracks[KJ_FIRST_COVARIATE + i], problem);
-        fit->covariates[i] = (struct kj_covariate_fit){watts, sd_w, watts * amount,
-                                                       2 * sd_w * amount <= known_w * counted_s};
+        const struct kj_track *track = &model->tracks[KJ_FIRST_COVARIATE + i];
+        double amount = kj_track_integral(track, problem) + track->following * busy_s;
+        double own_sd_w = sqrt(fmax(
+            0, sd_w * sd_w - kj_square(COVARIATE_DOUBT * ledger->explanation->watts[unknown])));
+        bool separable = !isnan(problem->covariates[i].known_w) ||
+                         2 * own_sd_w * fabs(track->following) <= known_w;
+        fit->covariates[i] = (struct kj_covariate_fit){watts, sd_w, watts * amount, separable};
     }
 }
 

@@ -27,15 +27,37 @@ static double floor_j(const struct kj_model *model, const struct kj_fit *fit, si
     return helped ? LEAST_OF_IDLE * fmax(0, fit->idle_w) * model->exposures[column].shared_s : 0;
 }
 
-/* Keeps powers possible, and leaves the rest of the run its part of the measured total. */
+static double ceiling_j(const struct kj_model *model, const struct kj_explanation *best,
+                        const struct kj_fit *fit, size_t column)
+{
+    const struct kj_belief *prior = &best->kernel_prior;
+    double most_w =
+        fmax(fit->idle_w + fmin(prior->high, prior->mean + 4 * hypot(prior->sd, best->common_sd_w)),
+             1.2 * model->peak_w);
+    return fit->columns[column].resolved ? INFINITY : most_w * model->exposures[column].busy_s;
+}
+
+static void keep_possible(const struct kj_model *model, const struct kj_explanation *best,
+                          struct kj_fit *fit)
+{
+    size_t columns = model->problem->column_count;
+    for (size_t i = 0; i < columns; i++) {
+        double least_j = floor_j(model, fit, i), most_j = ceiling_j(model, best, fit, i);
+        fit->columns[i].energy_j = kj_clamp(fit->columns[i].energy_j, least_j, most_j);
+        for (size_t draw = 0; draw < fit->draw_count; draw++)
+            fit->draws[draw * columns + i] =
+                kj_clamp(fit->draws[draw * columns + i], least_j, most_j);
+    }
+}
+
+/* Leaves the rest of the run its part of the measured total. */
 static void balance(const struct kj_model *model, struct kj_fit *fit)
 {
     const struct kj_fit_problem *problem = model->problem;
     size_t columns = problem->column_count;
     double kernels_j = 0, idle_s = kj_counted_s(problem, -INFINITY, INFINITY);
     for (size_t i = 0; i < columns; i++) {
-        kernels_j += fit->columns[i].energy_j =
-            fmax(fit->columns[i].energy_j, floor_j(model, fit, i));
+        kernels_j += fit->columns[i].energy_j;
         idle_s -= model->exposures[i].shared_s;
     }
     double rest_j = LEAST_OF_IDLE * fmin(fit->idle_w, model->low_w) * idle_s;
@@ -48,11 +70,9 @@ static void balance(const struct kj_model *model, struct kj_fit *fit)
     for (size_t i = 0; i < columns; i++) {
         struct kj_column_fit *column = &fit->columns[i];
         struct kj_exposure time = model->exposures[i];
-        double least_j = floor_j(model, fit, i);
         /* The total may be what is wrong, so half of the draws do not follow it. */
         for (size_t draw = 0; draw < fit->draw_count; draw++)
-            fit->draws[draw * columns + i] =
-                fmax(fit->draws[draw * columns + i], least_j) * (draw / 2 % 2 ? scale : 1);
+            fit->draws[draw * columns + i] *= draw / 2 % 2 ? scale : 1;
         column->energy_j *= scale;
         if (time.busy_s > 0 && time.shared_s > 0.99 * time.busy_s)
             column->power_w = column->energy_j / time.shared_s;
@@ -70,15 +90,35 @@ static void describe_readings(const struct kj_model *model, const struct kj_expl
     fit->response =
         (struct kj_response){shape[KJ_DELAY], shape[KJ_LAG], shape[KJ_WINDOW],
                              kj_converter_mean_hz(&best->converter), shape[KJ_SNAPSHOT]};
-    fit->predicted_w = KJ_NEW(double, model->count);
+
     double squares = 0, trust = 0;
     for (size_t i = 0; i < model->count; i++) {
         double residual_w = survey->prediction.residual_w[i];
-        fit->predicted_w[i] = model->problem->readings[i].watts - residual_w;
+
         squares += survey->whitener.steps[i].trust * residual_w * residual_w;
         trust += survey->whitener.steps[i].trust;
     }
     fit->residual_w = sqrt(squares / trust);
+}
+
+/* From the powers as reported, which hold their share of the residuals. */
+static void predict_readings(const struct kj_model *model, const struct kj_explanation *best,
+                             struct kj_fit *fit)
+{
+    struct kj_explanation billed = kj_explanation_copy(model, best);
+    double idle_w = best->watts[kj_idle_index(model)];
+    for (size_t slot = 0; slot < model->slot_count; slot++) {
+        size_t column = model->column_of_slot[slot];
+        billed.watts[slot] +=
+            fit->columns[column].power_w - idle_w - kj_extra_w(model, best->watts, column);
+    }
+    struct kj_prediction prediction;
+    kj_predict(model, &billed, &prediction);
+    fit->predicted_w = KJ_NEW(double, model->count);
+    for (size_t i = 0; i < model->count; i++)
+        fit->predicted_w[i] = model->readings[i].watts - prediction.residual_w[i];
+    kj_prediction_free(&prediction);
+    kj_explanation_free(&billed);
 }
 
 void kj_conclude(const struct kj_model *model, const struct kj_explanation *best,
@@ -91,6 +131,8 @@ void kj_conclude(const struct kj_model *model, const struct kj_explanation *best
     double *foreign_w = kj_find_unexplained(model, best, survey, fit);
     kj_apportion(model, best, survey, alternatives, foreign_w, fit);
     kj_find_shared(model, best, &survey->equations, fit);
+    keep_possible(model, best, fit);
     balance(model, fit);
+    predict_readings(model, best, fit);
     free(foreign_w);
 }

@@ -5,9 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* No sensor remembers longer than this. */
-#define MEMORY_S 30.0
-
 struct ending {
     double time_s;
     uint32_t column;
@@ -59,7 +56,7 @@ static struct kj_edges reserve_edges(size_t count)
 
 struct kj_edges kj_edges_of_launches(const struct kj_fit_problem *problem)
 {
-    double from_s = fmin(problem->window.from_s, problem->readings[0].time_s - MEMORY_S);
+    double from_s = fmin(problem->window.from_s, problem->readings[0].time_s - KJ_MEMORY_S);
     double to_s =
         fmax(problem->window.to_s, problem->readings[problem->reading_count - 1].time_s + 1);
     struct kj_edges edges = reserve_edges(2 * problem->launch_count);
@@ -127,39 +124,15 @@ struct kj_exposure *kj_edges_exposures(const struct kj_edges *edges,
     return exposures;
 }
 
-static void add_change(struct kj_track *track, double time_s, double change)
+void kj_track_change(struct kj_track *track, double time_s, double change)
 {
     track->changes[track->edges.count] = change;
     add_edge(&track->edges, time_s, 2 * (uint32_t)track->edges.count);
 }
 
-struct kj_track kj_track_of_covariate(const struct kj_covariate *covariate)
+struct kj_track kj_track_reserve(size_t count)
 {
-    struct kj_track track = {reserve_edges(covariate->step_count),
-                             KJ_NEW(double, covariate->step_count), 0};
-    double level = 0;
-    for (size_t i = 0; i < covariate->step_count; i++) {
-        double value = covariate->steps[i].value;
-        if (!isfinite(value))
-            continue;
-        /* The first and the last value also stand for the time before and after. */
-        double from_s = track.edges.count ? covariate->steps[i - 1].time_s
-                                          : covariate->steps[0].time_s - MEMORY_S;
-        add_change(&track, from_s, value - level);
-        level = value;
-        track.peak = fmax(track.peak, fabs(value));
-    }
-    return track;
-}
-
-struct kj_track kj_track_of_range(double from_s, double to_s)
-{
-    struct kj_track track = {reserve_edges(2), KJ_NEW(double, 2), 1};
-    if (to_s > from_s) {
-        add_change(&track, from_s, 1);
-        add_change(&track, to_s, -1);
-    }
-    return track;
+    return (struct kj_track){reserve_edges(count), KJ_NEW(double, count), 0, 1};
 }
 
 double kj_track_integral(const struct kj_track *track, const struct kj_fit_problem *problem)

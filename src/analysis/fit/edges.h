@@ -3,6 +3,9 @@
 
 #include "analysis/fit/fit.h"
 
+/* No sensor remembers longer than this. */
+#define KJ_MEMORY_S 30.0
+
 struct kj_edges {
     double *times;
     uint32_t *codes; /* twice the column, plus one for an end */
@@ -13,6 +16,7 @@ struct kj_edges {
 struct kj_track {
     struct kj_edges edges;
     double *changes;
+    double following; /* added while any launch runs */
     double peak;
 };
 
@@ -28,8 +32,10 @@ void kj_edges_free(struct kj_edges *edges);
 struct kj_exposure *kj_edges_exposures(const struct kj_edges *edges,
                                        const struct kj_fit_problem *problem);
 
-struct kj_track kj_track_of_covariate(const struct kj_covariate *covariate);
-struct kj_track kj_track_of_range(double from_s, double to_s); /* 1 inside, 0 outside */
+/* With room for so many changes, which must come in order. */
+struct kj_track kj_track_reserve(size_t count);
+void kj_track_change(struct kj_track *track, double time_s, double change);
+/* Over the window outside the gaps, and without the following part. */
 double kj_track_integral(const struct kj_track *track, const struct kj_fit_problem *problem);
 void kj_track_free(struct kj_track *track);
 

@@ -1,6 +1,7 @@
 #include "analysis/fit/model.h"
 
 #include "analysis/fit/clock.h"
+#include "analysis/fit/covariate.h"
 #include "analysis/fit/numbers.h"
 #include "os/memory.h"
 
@@ -10,6 +11,8 @@
 
 /* Idle power just after the work is the best guide to that within it. */
 #define AFTERGLOW_S 0.25
+#define PRELUDE_S 0.6
+#define AFTERMATH_S 2.5
 enum { MOST_SHAPED = 24 };
 
 size_t kj_family_count(const struct kj_fit_problem *problem)
@@ -100,28 +103,53 @@ static void describe_readings(struct kj_model *model)
     free(values);
 }
 
+/* 1 before one time and after another, either of which may be NAN. */
+static struct kj_track track_outside(const struct kj_model *model, double from_s, double to_s)
+{
+    struct kj_track track = kj_track_reserve(3);
+    if (model->edges.count && !isnan(from_s)) {
+        kj_track_change(&track, fmin(from_s, model->readings[0].time_s) - KJ_MEMORY_S, 1);
+        kj_track_change(&track, from_s, -1);
+    }
+    if (model->edges.count && !isnan(to_s))
+        kj_track_change(&track, to_s, 1);
+    return track;
+}
+
 static void add_tracks(struct kj_model *model)
 {
     const struct kj_fit_problem *problem = model->problem;
+    struct kj_time_range context = problem->context;
     const struct kj_edges *edges = &model->edges;
-    double first_s = edges->count ? edges->times[0] : NAN;
-    double last_s = edges->count ? edges->times[edges->count - 1] : NAN;
-    double dawn_s = model->readings[0].time_s - 100,
-           dusk_s = model->readings[model->count - 1].time_s + 100;
-
+    double first_s = edges->count ? edges->times[0] : NAN,
+           last_s = edges->count ? edges->times[edges->count - 1] : NAN;
     model->track_count = KJ_FIRST_COVARIATE + problem->covariate_count;
     model->tracks = KJ_NEW(struct kj_track, model->track_count);
-    struct kj_reading context[] = {{fmin(problem->context.from_s, first_s), 1},
-                                   {fmax(problem->context.to_s, last_s), 0},
-                                   {dusk_s, 1}};
-    size_t known = isnan(problem->context.from_s) ? 0 : isnan(problem->context.to_s) ? 2 : 3;
-    model->tracks[KJ_OUTSIDE_CONTEXT] = kj_track_of_covariate(
-        &(struct kj_covariate){.steps = context, .step_count = edges->count ? known : 0});
-    model->tracks[KJ_BEFORE_WORK] = kj_track_of_range(dawn_s, first_s);
+    model->tracks[KJ_OUTSIDE_CONTEXT] =
+        track_outside(model, context.from_s > first_s ? first_s : context.from_s,
+                      context.to_s < last_s ? last_s : context.to_s);
+    model->tracks[KJ_BEFORE_WORK] = track_outside(model, first_s, NAN);
     model->tracks[KJ_AFTER_WORK] =
-        kj_track_of_range(last_s + AFTERGLOW_S + 2 * model->period_s, dusk_s);
+        track_outside(model, NAN, last_s + AFTERGLOW_S + 2 * model->period_s);
     for (size_t i = 0; i < problem->covariate_count; i++)
-        model->tracks[KJ_FIRST_COVARIATE + i] = kj_track_of_covariate(&problem->covariates[i]);
+        model->tracks[KJ_FIRST_COVARIATE + i] =
+            kj_track_of_covariate(&problem->covariates[i], edges);
+}
+
+/* Far from the work, and outside its context, a device idles in other states. Covariates are
+ * learned best just there. */
+static struct kj_time_range relevant_range(const struct kj_model *model)
+{
+    const struct kj_fit_problem *problem = model->problem;
+    if (problem->covariate_count || !model->edges.count)
+        return (struct kj_time_range){-INFINITY, INFINITY};
+    struct kj_time_range work = kj_work_seen(model);
+    double margin_s = 10 * model->period_s;
+    return (struct kj_time_range){
+        fmax(work.from_s - PRELUDE_S - margin_s, isnan(problem->context.from_s)
+                                                     ? -INFINITY
+                                                     : fmin(problem->context.from_s, work.from_s)),
+        work.to_s + AFTERMATH_S + margin_s};
 }
 
 void kj_model_time_readings(struct kj_model *model, bool on_clock)
@@ -145,6 +173,7 @@ void kj_model_init(struct kj_model *model, const struct kj_fit_problem *problem,
         model->overlaps |= model->exposures[i].shared_s < 0.99 * model->exposures[i].busy_s;
     assign_slots(model, most_slots);
     add_tracks(model);
+    model->relevant = relevant_range(model);
 }
 
 void kj_model_free(struct kj_model *model)

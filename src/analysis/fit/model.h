@@ -22,6 +22,7 @@ struct kj_model {
     double *late_s;  /* how far behind that clock each was stamped */
     double period_s; /* between readings, typically */
     double low_w, peak_w;
+    struct kj_time_range relevant; /* readings outside it say little about the work */
 
     struct kj_edges edges;
     struct kj_exposure *exposures;    /* per column */
@@ -77,6 +78,7 @@ struct kj_explanation {
     double noise[KJ_NOISE_PART_COUNT]; /* logarithms */
     bool noise_known;
     struct kj_belief kernel_prior; /* of a power above idle */
+    double common_sd_w;            /* of the mean of that prior */
     double *watts;                 /* slots above idle, their ends, idle, tracks */
     double cost;                   /* -2 log evidence */
 };

@@ -9,7 +9,7 @@
 #include <math.h>
 
 #define OUTLIER_Z2 12.0
-#define USUAL_DRIFT 0.02
+#define MOST_DRIFT 0.035
 #define FIRST_NOISE 0.02 /* of the peak power, until it is learned */
 enum { FAST, IDLE, GAIN };
 enum { CHUNK = 512, MOST_CHUNKS = 6 };
@@ -40,13 +40,20 @@ static double activity(const struct filter *filter, size_t reading)
     return fabs(filter->prediction->active_w[reading]) / filter->model->peak_w;
 }
 
+static bool is_relevant(const struct kj_model *model, size_t reading)
+{
+    double time_s = model->readings[reading].time_s;
+    return time_s >= model->relevant.from_s && time_s <= model->relevant.to_s;
+}
+
 static double white_w2(const struct filter *filter, size_t reading)
 {
     const double *part = filter->part, *slopes = filter->prediction->slopes;
     double slope = slopes ? slopes[KJ_DELAY * filter->model->count + reading] : 0;
 
-    return filter->floor_w2 + part[KJ_WHITE] + part[KJ_WHITE_BUSY] * activity(filter, reading) +
-           slope * slope * part[KJ_JITTER];
+    double other_state_w = is_relevant(filter->model, reading) ? 0 : filter->model->low_w;
+    return filter->floor_w2 + other_state_w * other_state_w + part[KJ_WHITE] +
+           part[KJ_WHITE_BUSY] * activity(filter, reading) + slope * slope * part[KJ_JITTER];
 }
 
 /* A stamp that is a little late is only that; one that is very late has a late value too. */
@@ -139,10 +146,10 @@ static double sampled_cost(const struct kj_model *model, const double *noise,
                            const struct kj_prediction *prediction)
 {
     struct filter filter = make_filter(model, noise, prediction);
-    /* A large drift of gain could stand in for powers that are all too low, so it needs proof. */
-    double cost = 4 * log1p(filter.part[KJ_GAIN_DRIFT] / kj_square(USUAL_DRIFT * model->peak_w));
+
     if (model->count <= (size_t)CHUNK * MOST_CHUNKS)
-        return cost + run(&filter, 0, model->count, NULL);
+        return run(&filter, 0, model->count, NULL);
+    double cost = 0;
     for (size_t i = 0; i < MOST_CHUNKS; i++)
         cost += run(&filter, (model->count - CHUNK) / (MOST_CHUNKS - 1) * i, CHUNK, NULL);
     return cost;
@@ -169,8 +176,13 @@ static struct kj_time_range allowed(const struct kj_model *model, size_t part)
     switch (part) {
     case KJ_FAST_TIME:
         return (struct kj_time_range){period - 1, period + 3.5};
+    case KJ_GAIN_DRIFT: /* a larger one could stand in for powers that are all too low */
+        return (struct kj_time_range){peak - 20, peak + 2 * log(MOST_DRIFT)};
+    case KJ_IDLE_DRIFT:
+        return (struct kj_time_range){peak - 20,
+                                      2 * log(MOST_DRIFT * (model->low_w + 0.2 * model->peak_w))};
     case KJ_JITTER:
-        return (struct kj_time_range){2 * period - 16, 2 * period - 2};
+        return (struct kj_time_range){2 * period - 16, 2 * period - 3};
 
     default:
         return (struct kj_time_range){peak - 20, peak};
@@ -185,6 +197,8 @@ void kj_noise_learn(const struct kj_model *model, const struct kj_prediction *pr
     explanation->noise_known = true;
     if (fresh)
         first_guess(model, prediction, noise);
+    for (size_t part = 0; part < KJ_NOISE_PART_COUNT; part++)
+        noise[part] = kj_clamp(noise[part], allowed(model, part).from_s, allowed(model, part).to_s);
     double best = sampled_cost(model, noise, prediction);
     for (int pass = fresh ? 0 : 1; pass < 3; pass++) {
         for (size_t part = 0; part < KJ_NOISE_PART_COUNT; part++) {
@@ -217,7 +231,8 @@ struct kj_whitener kj_whitener_make(const struct kj_model *model,
         whitener.cost = run(&filter, 0, model->count, whitener.steps);
     } else {
         for (size_t i = 0; i < model->count; i++)
-            whitener.steps[i].weight = 1 / (FIRST_NOISE * model->peak_w) /
+            whitener.steps[i].weight = (is_relevant(model, i) ? 1 : 0.1) /
+                                       (FIRST_NOISE * model->peak_w) /
                                        (1 + kj_square(4 * model->late_s[i] / model->period_s));
     }
     return whitener;

@@ -19,7 +19,7 @@ void kj_predict(const struct kj_model *model, const struct kj_explanation *expla
     for (size_t track = 0; track < model->track_count; track++) {
         double *values = prediction->tracks + track * count;
         double watts = explanation->watts[kj_track_index(model, track)];
-        kj_sweep_track(model, explanation, track, values);
+        kj_sweep_track(model, explanation, &model->tracks[track], values);
         for (size_t i = 0; i < count; i++) {
             prediction->residual_w[i] -= watts * values[i];
             prediction->active_w[i] += track >= KJ_FIRST_COVARIATE ? watts * values[i] : 0;

@@ -22,34 +22,15 @@ static double headroom_w(const struct kj_model *model)
     return limit_w > 0 ? BURST_OVER_LIMIT * fmax(limit_w, model->peak_w) - model->low_w : INFINITY;
 }
 
-void kj_kernel_prior_init(const struct kj_model *model, struct kj_explanation *explanation)
+static struct kj_belief vague_power(const struct kj_model *model)
 {
-    explanation->kernel_prior = (struct kj_belief){(model->peak_w - model->low_w) / 2,
-                                                   2 * model->peak_w, 0, headroom_w(model)};
+    return (struct kj_belief){(model->peak_w - model->low_w) / 2, 2 * model->peak_w, 0,
+                              headroom_w(model)};
 }
 
-void kj_kernel_prior_learn(const struct kj_model *model, const struct kj_equations *equations,
-                           struct kj_explanation *explanation)
+void kj_kernel_prior_init(const struct kj_model *model, struct kj_explanation *explanation)
 {
-    /* The one power that all slots would get if they had to share it. */
-    double precision = 1 / kj_square(2 * model->peak_w), pull = 0;
-    for (size_t i = 0; i < model->slot_count; i++) {
-        pull += equations->vector[i];
-        for (size_t j = 0; j < model->slot_count; j++) {
-            precision += equations->matrix[i * equations->size + j];
-            pull += equations->matrix[i * equations->size + j] * explanation->watts[j];
-        }
-    }
-    double mean = kj_clamp(pull / precision, 0, headroom_w(model));
-    double idle_w = kj_clamp(explanation->watts[kj_idle_index(model)], 0, model->peak_w);
-    /* Light work says little about how much a rare kernel may draw; idle power and limit do. */
-    double sd = fmax(fmax(0.55 * mean, 0.25 * model->peak_w), 1.5 * idle_w);
-    if (isfinite(headroom_w(model)))
-        sd = kj_clamp(sd, 0.2 * headroom_w(model), 0.4 * headroom_w(model));
-    for (size_t i = 0; i < model->slot_count; i++)
-        sd = fmax(sd, fabs(explanation->watts[i] - mean) / 3);
-    explanation->kernel_prior.mean = mean;
-    explanation->kernel_prior.sd = sqrt(sd * sd + 1 / precision);
+    explanation->kernel_prior = vague_power(model);
 }
 
 static struct kj_belief track_belief(const struct kj_model *model, size_t track, double watts)
@@ -105,6 +86,58 @@ static struct kj_belief belief_in(const struct kj_model *model,
     return (struct kj_belief){belief.mean - now, belief.sd, belief.low - now, belief.high - now};
 }
 
+/* The one power that all slots would get if they had to share it, with idle and tracks left free.
+ */
+static struct kj_belief pooled_power(const struct kj_model *model,
+                                     const struct kj_equations *equations,
+                                     const struct kj_explanation *explanation)
+{
+    size_t first = kj_idle_index(model), size = 2 + model->track_count, last = size - 1;
+    double *matrix = KJ_NEW(double, size *size), *vector = KJ_NEW(double, size);
+    for (size_t i = 0; i < kj_linear_count(model); i++) {
+        if (i >= model->slot_count && i < first)
+            continue;
+        const double *products = equations->matrix + i * equations->size;
+        size_t row = i < first ? last : i - first;
+        vector[row] += equations->vector[i];
+        for (size_t j = 0; j < model->slot_count; j++) {
+            matrix[row * size + last] += products[j];
+            vector[row] += products[j] * explanation->watts[j];
+        }
+        for (size_t j = 0; j < last; j++)
+            matrix[row * size + j] += products[first + j];
+    }
+    for (size_t i = 0; i < size; i++) {
+        struct kj_belief belief =
+            i < last ? belief_in(model, explanation, first + i) : vague_power(model);
+        matrix[i * size + i] += 1 / kj_square(belief.sd);
+        vector[i] += belief.mean / kj_square(belief.sd);
+    }
+    kj_factor(matrix, size);
+    kj_factor_solve(matrix, size, vector);
+    struct kj_belief pooled = {.mean = vector[last], .sd = 1 / matrix[size * size - 1]};
+    free(matrix);
+    free(vector);
+    return pooled;
+}
+
+void kj_kernel_prior_learn(const struct kj_model *model, const struct kj_equations *equations,
+                           struct kj_explanation *explanation)
+{
+    struct kj_belief pooled = pooled_power(model, equations, explanation);
+    double mean = kj_clamp(pooled.mean, 0, headroom_w(model));
+    double idle_w = kj_clamp(explanation->watts[kj_idle_index(model)], 0, model->peak_w);
+    /* Light work says little about how much a rare kernel may draw; idle power and limit do. */
+    double sd = fmax(fmax(0.55 * mean, 0.25 * model->peak_w), 1.5 * idle_w);
+    if (isfinite(headroom_w(model)))
+        sd = kj_clamp(sd, 0.2 * headroom_w(model), 0.4 * headroom_w(model));
+    for (size_t i = 0; i < model->slot_count; i++)
+        sd = fmax(sd, fabs(explanation->watts[i] - mean) / 4);
+    explanation->kernel_prior.mean = mean;
+    explanation->kernel_prior.sd = sd;
+    explanation->common_sd_w = pooled.sd;
+}
+
 static uint32_t family_of(const struct kj_model *model, size_t slot)
 {
     return model->problem->columns[model->column_of_slot[slot]].family;
@@ -125,6 +158,24 @@ static void tie_families(const struct kj_model *model, struct kj_prior *prior)
     }
 }
 
+/* Adds a variance that all slots have in common, by the Sherman-Morrison formula. */
+static void tie_all(const struct kj_model *model, double common_sd_w, struct kj_prior *prior)
+{
+    size_t slots = model->slot_count;
+    double *sums = KJ_NEW(double, slots), total = 0, variance = kj_square(common_sd_w);
+    for (size_t i = 0; i < slots; i++) {
+        for (size_t j = 0; j < slots; j++)
+            sums[i] += prior->precision[i * prior->size + j];
+        total += sums[i];
+    }
+    double share = variance / (1 + variance * total);
+    for (size_t i = 0; i < slots; i++)
+        for (size_t j = 0; j < slots; j++)
+            prior->precision[i * prior->size + j] -= share * sums[i] * sums[j];
+    prior->log_determinant -= log1p(variance * total);
+    free(sums);
+}
+
 void kj_prior_make(const struct kj_model *model, const struct kj_explanation *explanation,
                    size_t size, struct kj_prior *prior)
 {
@@ -137,6 +188,7 @@ void kj_prior_make(const struct kj_model *model, const struct kj_explanation *ex
         prior->log_determinant -= 2 * log(prior->beliefs[i].sd);
     }
     tie_families(model, prior);
+    tie_all(model, explanation->common_sd_w, prior);
 }
 
 void kj_prior_free(struct kj_prior *prior)

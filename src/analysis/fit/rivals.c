@@ -22,7 +22,9 @@ void kj_rivals_free(struct kj_rivals *rivals)
 
 double kj_temper(const struct kj_model *model)
 {
-    return fmax(2, (double)model->count / READINGS_THAT_COUNT);
+    /* Very few readings can be fitted too well. */
+    return (double)model->count / READINGS_THAT_COUNT +
+           2 * READINGS_THAT_COUNT / (double)model->count;
 }
 
 double kj_odds(const struct kj_model *model, double loss)

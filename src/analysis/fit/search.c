@@ -10,9 +10,10 @@
 
 #define PROFILE_TOLERANCE 0.05
 #define LONGEST_AGE_S 1.5
+enum { FEW_READINGS = 30 };
 /* In cost: */
 #define PROFILE_ADVANTAGE 15.0 /* what the readings must outweigh to set a profile aside */
-#define PROFILE_STRAIN 12.0    /* of a shape so far from its profile that others are tried */
+#define PROFILE_STRAIN 6.0     /* of a shape so far from its profile that others are tried */
 #define CLOCK_ADVANTAGE 4.0
 
 /* How a response's age divides among delay, lag and window. */
@@ -113,35 +114,50 @@ static struct kj_explanation start_from_pooled(const struct kj_model *model, con
     return start;
 }
 
-static void enter(const struct kj_model *model, struct kj_explanation *explanation, double handicap,
+static void enter(const struct kj_model *model, struct kj_explanation *explanation,
                   struct kj_rivals *rivals)
 {
     kj_refine(model, 8, explanation, NULL);
-    explanation->cost += handicap;
+
     kj_rivals_add(rivals, explanation);
 }
 
-static void search_within(const struct kj_model *model, const double *given, double handicap,
+static void search_within(const struct kj_model *model, const double *given,
                           struct kj_rivals *rivals)
 {
     struct kj_explanation found[KJ_COUNT(forms)];
     if (count_unknown(given) < 2) {
         found[0] = scan_ages(model, given, forms[0]);
-        enter(model, &found[0], handicap, rivals);
+        enter(model, &found[0], rivals);
         return;
     }
     size_t best = scan_forms(model, given, found);
     struct kj_explanation leader = found[best];
     for (size_t i = 0; i < KJ_COUNT(forms); i++) {
         if (i == best || (!alike(&leader, &found[i]) && found[i].cost < 1.5 * leader.cost + 10))
-            enter(model, &found[i], handicap, rivals);
+            enter(model, &found[i], rivals);
         else
             kj_explanation_free(&found[i]);
     }
-    if (model->slot_count > 1) {
+    if (model->count < FEW_READINGS) { /* they fit many responses; the plainest must be heard */
+        found[0] = blank(model, given, forms[0], 0);
+        kj_refit_watts(model, &found[0]);
+        kj_refine(model, 0, &found[0], NULL);
+        kj_rivals_add(rivals, &found[0]);
+    } else if (model->slot_count > 1) {
         found[0] = start_from_pooled(model, given);
-        enter(model, &found[0], handicap, rivals);
+        enter(model, &found[0], rivals);
     }
+}
+
+static double plain_squares(const struct kj_model *model, const struct kj_explanation *explanation)
+{
+    struct kj_explanation refitted = kj_explanation_copy(model, explanation);
+    struct kj_whitener whitener = kj_whitener_make(model, &refitted, NULL);
+    double squares = kj_refine_watts(model, &whitener, &refitted) - kj_shape_cost(&refitted);
+    free(whitener.steps);
+    kj_explanation_free(&refitted);
+    return squares;
 }
 
 static bool strains_profile(const struct kj_model *model, const struct kj_explanation *explanation)
@@ -157,6 +173,19 @@ static bool strains_profile(const struct kj_model *model, const struct kj_explan
     /* Short of a lock, a converter's aliasing alone leaves about this much. */
     double usual = model->problem->response.converter_hz > 0 ? 0.02 : 0.001;
     return kj_shape_cost(explanation) > PROFILE_STRAIN || left > usual * swing;
+}
+
+static void challenge_profile(const struct kj_model *model, struct kj_rivals *rivals)
+{
+    struct kj_rivals learned = {0};
+    search_within(model, (double[]){NAN, NAN, NAN}, &learned);
+    /* It must win on plain squares too, or many faint and badly timed events could outvote the
+     * large steps. */
+    bool wins = learned.all[0].cost + PROFILE_ADVANTAGE + kj_temper(model) < rivals->all[0].cost &&
+                plain_squares(model, &learned.all[0]) < plain_squares(model, &rivals->all[0]);
+    kj_rivals_free(wins ? rivals : &learned);
+    if (wins)
+        *rivals = learned;
 }
 
 static bool stamps_differ(const struct kj_model *model)
@@ -186,10 +215,10 @@ void kj_search_response(struct kj_model *model, struct kj_rivals *rivals)
 {
     const struct kj_response *profile = &model->problem->response;
     const double given[] = {profile->delay_s, profile->lag_s, profile->window_s};
-    const double unknown[] = {NAN, NAN, NAN};
-    search_within(model, given, 0, rivals);
+
+    search_within(model, given, rivals);
     if (count_unknown(given) < 3 && strains_profile(model, &rivals->all[0]))
-        search_within(model, unknown, PROFILE_ADVANTAGE, rivals);
+        challenge_profile(model, rivals);
     if (stamps_differ(model))
         choose_timing(model, rivals);
 }

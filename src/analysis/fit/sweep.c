@@ -258,8 +258,11 @@ struct kj_sweep *kj_sweep_mixtures(const struct kj_model *model,
 
 static void run_through(struct kj_sweep *sweep, double *values)
 {
-    for (size_t i = 0; i < sweep->model->count; i++)
-        kj_sweep_next(sweep, &values[i]);
+    for (size_t i = 0; i < sweep->model->count; i++) {
+        double value = 0;
+        kj_sweep_next(sweep, &value);
+        values[i] += value;
+    }
     kj_sweep_free(sweep);
 }
 
@@ -283,11 +286,18 @@ void kj_sweep_kernels(const struct kj_model *model, const struct kj_explanation 
 }
 
 void kj_sweep_track(const struct kj_model *model, const struct kj_explanation *explanation,
-                    size_t track, double *values)
+                    const struct kj_track *track, double *values)
 {
-    run_through(
-        start(model, explanation, &model->tracks[track].edges, model->tracks[track].changes, 1),
-        values);
+    run_through(start(model, explanation, &track->edges, track->changes, 1), values);
+    if (track->following == 0)
+        return;
+    struct kj_explanation undivided = *explanation;
+    undivided.shape[KJ_ADDITIVITY] = 0;
+    double *heights = KJ_NEW(double, model->problem->column_count);
+    for (size_t i = 0; i < model->problem->column_count; i++)
+        heights[i] = track->following;
+    run_through(start(model, &undivided, &model->edges, heights, 1), values);
+    free(heights);
 }
 
 struct kj_time_range kj_reading_range(const struct kj_model *model,

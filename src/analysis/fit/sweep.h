@@ -23,11 +23,11 @@ struct kj_sweep *kj_sweep_mixtures(const struct kj_model *model,
 void kj_sweep_next(struct kj_sweep *sweep, double *row);
 void kj_sweep_free(struct kj_sweep *sweep);
 
-/* Both write one value per reading. */
+/* Both add to one value per reading. */
 void kj_sweep_kernels(const struct kj_model *model, const struct kj_explanation *explanation,
                       double *watts);
 void kj_sweep_track(const struct kj_model *model, const struct kj_explanation *explanation,
-                    size_t track, double *values);
+                    const struct kj_track *track, double *values);
 
 /* The stretch of true time that a reading stands for. */
 struct kj_time_range kj_reading_range(const struct kj_model *model,

@@ -1,0 +1,173 @@
+/* Launch times are exact and a load's steps are not. Where the two move together, a regression
+ * takes every error of the load as proof that it draws nothing, and bills its power to the kernels.
+ * So the load is rebuilt from a part that follows the launches exactly, and from those departures
+ * from that which are too large to be errors. Only they can tell its power from the kernels'. */
+#include "analysis/fit/covariate.h"
+
+#include "analysis/fit/numbers.h"
+#include "os/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define LEAST_DEPARTURE 0.25 /* of the part that follows the launches */
+
+struct step {
+    double from_s, to_s;
+    double load, busy; /* means over it */
+    double rest;       /* the load that does not follow the launches */
+};
+
+struct steps {
+    struct step *all;
+    size_t count;
+    double peak;
+};
+
+static struct steps read_steps(const struct kj_covariate *covariate,
+                               const struct kj_edges *launches)
+{
+    struct steps steps = {KJ_NEW(struct step, covariate->step_count), 0, 0};
+    size_t next = 0;
+    long running = 0;
+    for (size_t i = 1; i < covariate->step_count; i++) {
+        struct step step = {covariate->steps[i - 1].time_s, covariate->steps[i].time_s,
+                            covariate->steps[i].value, 0, 0};
+        if (!isfinite(step.load) || !(step.to_s > step.from_s))
+            continue;
+        double now_s = step.from_s, busy_s = 0;
+        for (; next < launches->count && launches->times[next] < step.to_s; next++) {
+            double time_s = fmax(now_s, launches->times[next]);
+            busy_s += running ? time_s - now_s : 0;
+            now_s = time_s;
+            running += launches->codes[next] & 1 ? -1 : 1;
+        }
+        step.busy = (busy_s + (running ? step.to_s - now_s : 0)) / (step.to_s - step.from_s);
+        steps.all[steps.count++] = step;
+        steps.peak = fmax(steps.peak, fabs(step.load));
+    }
+    return steps;
+}
+
+/* How far the load rises when launches start. */
+static double quick_following(const struct steps *steps)
+{
+    double products = 0, squares = 0.1;
+    for (size_t i = 2; i < steps->count; i++) {
+        const struct step *now = &steps->all[i], *before = now - 2;
+        products += (now->load - before->load) * (now->busy - before->busy);
+        squares += kj_square(now->busy - before->busy);
+    }
+    return kj_clamp(products / squares, 0, steps->peak);
+}
+
+static double length_s(const struct step *step)
+{
+    return step->to_s - step->from_s;
+}
+
+/* How far the running sum of the rest strays by error alone. */
+static double tolerance_of(const struct steps *steps)
+{
+    double *jumps = KJ_NEW(double, steps->count);
+    for (size_t i = 1; i < steps->count; i++)
+        jumps[i] = fabs(steps->all[i].rest - steps->all[i - 1].rest) * length_s(&steps->all[i]);
+    double tolerance = 0.75 * kj_quantile(jumps, steps->count, 0.8);
+    free(jumps);
+    return fmax(tolerance, 0.05 * steps->peak * length_s(steps->all));
+}
+
+/* Levels out the longest stretch from `first` whose running sum stays near a straight line, and
+ * returns its end. */
+static size_t level_out(struct steps *steps, size_t first, double tolerance)
+{
+    struct line {
+        double slope, mean; /* the mean is that up to its end */
+        size_t end;
+    } lowest = {-INFINITY, 0, 0}, highest = {INFINITY, 0, 0}, taken = {0};
+    double sum = 0, time_s = 0;
+    for (size_t i = first; i < steps->count; i++) {
+        sum += steps->all[i].rest * length_s(&steps->all[i]);
+        time_s += length_s(&steps->all[i]);
+        struct line low = {(sum - tolerance) / time_s, sum / time_s, i + 1};
+        struct line high = {(sum + tolerance) / time_s, sum / time_s, i + 1};
+        if (high.slope < lowest.slope ||
+            low.slope > highest.slope) { /* it bent where the bound was set */
+            taken = high.slope < lowest.slope ? lowest : highest;
+            break;
+        }
+        lowest = low.slope >= lowest.slope ? low : lowest;
+        highest = high.slope <= highest.slope ? high : highest;
+        taken = low;
+    }
+    for (size_t i = first; i < taken.end; i++)
+        steps->all[i].rest = taken.mean;
+    return taken.end;
+}
+
+static void keep_departures(struct steps *steps, double following)
+{
+    double tolerance = tolerance_of(steps), *levels = KJ_NEW(double, steps->count);
+    for (size_t first = 0; first < steps->count;)
+        first = level_out(steps, first, tolerance);
+    for (size_t i = 0; i < steps->count; i++)
+        levels[i] = steps->all[i].rest;
+    double usual = kj_quantile(levels, steps->count, 0.5);
+    double squares[2] = {0};
+    double least = LEAST_DEPARTURE * fmax(following, 0.2 * steps->peak);
+    for (size_t first = 0, end; first < steps->count; first = end) {
+        for (end = first + 1; end < steps->count && levels[end] == levels[first];)
+            end++;
+        double departure = levels[first] - usual,
+               time_s = steps->all[end - 1].to_s - steps->all[first].from_s;
+        bool real = fabs(departure) > least && fabs(departure) * time_s > 4 * tolerance;
+        for (size_t i = first; i < end; i++)
+            steps->all[i].rest = real ? departure : 0;
+        squares[real] += departure * departure * time_s;
+    }
+    /* Beside enough that is real, errors do less harm than dropping what is small. */
+    for (size_t i = 0; squares[true] > 3 * squares[false] && i < steps->count; i++)
+        steps->all[i].rest = levels[i] - usual;
+    free(levels);
+}
+
+/* Puts all that the departures leave into a constant and the following part, and returns that. */
+static double absorb_remainder(struct steps *steps, double following)
+{
+    double time_s = 0, x = 0, y = 0, xx = 0, xy = 0;
+    for (size_t i = 0; i < steps->count; i++) {
+        const struct step *step = &steps->all[i];
+        double left = step->load - step->rest - following * step->busy, weight = length_s(step);
+        time_s += weight;
+        x += weight * step->busy;
+        y += weight * left;
+        xx += weight * step->busy * step->busy;
+        xy += weight * step->busy * left;
+    }
+    double more = (xy - x * y / time_s) / (xx - x * x / time_s + 1e-3 * time_s);
+    for (size_t i = 0; i < steps->count; i++)
+        steps->all[i].rest += (y - more * x) / time_s;
+    return following + more;
+}
+
+struct kj_track kj_track_of_covariate(const struct kj_covariate *covariate,
+                                      const struct kj_edges *launches)
+{
+    struct steps steps = read_steps(covariate, launches);
+    struct kj_track track = kj_track_reserve(steps.count);
+    if (steps.count) {
+        double following = quick_following(&steps), level = 0;
+        for (size_t i = 0; i < steps.count; i++)
+            steps.all[i].rest = steps.all[i].load - following * steps.all[i].busy;
+        keep_departures(&steps, following);
+        track.following = absorb_remainder(&steps, following);
+        track.peak = steps.peak;
+        /* The first and the last level also stand for the time before and after. */
+        for (size_t i = 0; i < steps.count; level = steps.all[i++].rest)
+            if (steps.all[i].rest != level)
+                kj_track_change(&track, steps.all[i].from_s - (i ? 0 : KJ_MEMORY_S),
+                                steps.all[i].rest - level);
+    }
+    free(steps.all);
+    return track;
+}
