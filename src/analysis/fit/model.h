@@ -38,12 +38,14 @@ struct kj_model {
     size_t track_count;
 };
 
-/* What the readings depend on other than linearly. Additivity is 0 where overlapping kernels draw
- * the mean of their powers above idle, and 1 where they draw the sum. */
+/* What the readings depend on other than linearly. Creep is the share of a step that arrives only
+ * over several readings. Additivity is 0 where overlapping kernels draw the mean of their powers
+ * above idle, and 1 where they draw the sum. */
 enum kj_shape {
     KJ_DELAY,
     KJ_LAG,
     KJ_WINDOW,
+    KJ_CREEP,
     KJ_ADDITIVITY,
     KJ_SNAPSHOT,
     KJ_SMOOTHING,

@@ -244,8 +244,7 @@ void kj_whiten(const struct kj_whitening *step, double *row, size_t width, doubl
     double *fast = memory, *idle = memory + width, *gain = memory + 2 * width;
     for (size_t i = 0; i < width; i++) {
         double a = fast[i] * s.keep[FAST], b = idle[i] * s.keep[IDLE], c = gain[i] * s.keep[GAIN];
-        /* The tiny term keeps fading values from becoming subnormal, which is slow. */
-        double surprise = row[i] - a - b - c * s.load[GAIN] + 1e-60;
+        double surprise = row[i] - a - b - c * s.load[GAIN] + KJ_NOT_SUBNORMAL;
         fast[i] = a + s.gain[FAST] * surprise;
         idle[i] = b + s.gain[IDLE] * surprise;
         gain[i] = c + s.gain[GAIN] * surprise;

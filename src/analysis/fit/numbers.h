@@ -5,6 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Added to a value that fades, it keeps it from becoming subnormal, which is slow. */
+#define KJ_NOT_SUBNORMAL 1e-60
+
 static inline double kj_square(double x)
 {
     return x * x;

@@ -44,7 +44,7 @@ static double step_for(const struct kj_model *model, const struct kj_explanation
                        enum kj_shape part)
 {
     const double *shape = explanation->shape;
-    if (part == KJ_ADDITIVITY || part == KJ_SMOOTHED)
+    if (part == KJ_CREEP || part == KJ_ADDITIVITY || part == KJ_SMOOTHED)
         return 0.01;
     if (explanation->converter.hz > 0 && part != KJ_LAG)
         return 0.004 / explanation->converter.hz;

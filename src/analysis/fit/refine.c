@@ -35,7 +35,8 @@ static void take_step(const struct kj_model *model, const struct kj_posterior *p
     if (posterior->size == linear)
         return;
     for (size_t i = 0; i < KJ_SHAPE_COUNT; i++)
-        explanation->shape[i] += share * posterior->step[linear + i];
+        if (explanation->shape_priors[i].sd > 0)
+            explanation->shape[i] += share * posterior->step[linear + i];
     kj_converter_correct(&explanation->converter, posterior->step + linear + KJ_SHAPE_COUNT, share);
 }
 

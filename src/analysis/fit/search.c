@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define PROFILE_TOLERANCE 0.05
+#define CREEP_DOUBT 0.015
 #define LONGEST_AGE_S 1.5
 enum { FEW_READINGS = 30 };
 /* In cost: */
@@ -41,6 +42,7 @@ static struct kj_explanation blank(const struct kj_model *model, const double *g
         explanation.shape[part] =
             isnan(given[part]) ? form[part] * age_s * (part == KJ_WINDOW ? 2 : 1) : given[part];
     }
+    explanation.shape_priors[KJ_CREEP] = (struct kj_belief){0, CREEP_DOUBT, -0.05, 0.2};
     explanation.shape[KJ_ADDITIVITY] = 0.5;
     explanation.shape_priors[KJ_ADDITIVITY] =
         (struct kj_belief){0.5, model->overlaps ? KJ_ADDITIVITY_DOUBT : 0, 0, 1};
@@ -172,7 +174,9 @@ static bool strains_profile(const struct kj_model *model, const struct kj_explan
     kj_prediction_free(&prediction);
     /* Short of a lock, a converter's aliasing alone leaves about this much. */
     double usual = model->problem->response.converter_hz > 0 ? 0.02 : 0.001;
-    return kj_shape_cost(explanation) > PROFILE_STRAIN || left > usual * swing;
+    return kj_shape_cost(explanation) - kj_square(explanation->shape[KJ_CREEP] / CREEP_DOUBT) >
+               PROFILE_STRAIN ||
+           left > usual * swing;
 }
 
 static void challenge_profile(const struct kj_model *model, struct kj_rivals *rivals)

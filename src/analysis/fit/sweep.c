@@ -1,5 +1,6 @@
 #include "analysis/fit/sweep.h"
 
+#include "analysis/fit/numbers.h"
 #include "os/memory.h"
 
 #include <math.h>
@@ -7,6 +8,7 @@
 
 /* How sharply a reading's time decides which snapshot is its last, as a share of their period. */
 #define READ_OUT_BLUR 0.12
+#define CREEP_S 0.12
 
 enum { BATCH = 128, COMMON_OVERLAPS = 32 };
 
@@ -45,10 +47,11 @@ struct kj_sweep {
     const struct kj_edges *edges;
     const double *heights; /* per column and signal; NULL for one signal per slot */
     const double *end_j;   /* with one signal: the impulse at each code of edge; or NULL */
-    double delay_s, lag_s, window_s, additivity;
+    double delay_s, lag_s, window_s, creep, additivity;
     double rate, weights[COMMON_OVERLAPS];
     size_t width, reading;
     struct cursor head, tail; /* the two ends of a reading's window */
+    double *crept;            /* per signal */
     bool warped;
     struct kj_warp warp, read_out;
 };
@@ -71,6 +74,8 @@ static struct kj_sweep *start(const struct kj_model *model,
     sweep->delay_s = shape[KJ_DELAY];
     sweep->lag_s = shape[KJ_LAG];
     sweep->window_s = shape[KJ_WINDOW];
+    sweep->creep = shape[KJ_CREEP];
+    sweep->crept = KJ_NEW(double, width);
     bool launches = edges == &model->edges;
     sweep->additivity = launches ? shape[KJ_ADDITIVITY] : 1;
     sweep->rate = 1 / (sweep->lag_s + 1e-12);
@@ -95,6 +100,7 @@ void kj_sweep_free(struct kj_sweep *sweep)
 {
     free(sweep->head.signals);
     free(sweep->tail.signals);
+    free(sweep->crept);
     free(sweep);
 }
 
@@ -215,9 +221,8 @@ static void advance(const struct kj_sweep *sweep, struct cursor *cursor, double 
     cursor->now_s = to_s;
 }
 
-void kj_sweep_next(struct kj_sweep *sweep, double *row)
+static void respond(struct kj_sweep *sweep, const struct kj_power_reading *reading, double *row)
 {
-    const struct kj_power_reading *reading = &sweep->model->readings[sweep->reading++];
     const struct signal *head = sweep->head.signals, *tail = sweep->tail.signals;
     /* A span and a window in a row act like one window with the same centre and variance. */
     double width_s = sqrt(reading->span_s * reading->span_s + sweep->window_s * sweep->window_s);
@@ -241,6 +246,20 @@ void kj_sweep_next(struct kj_sweep *sweep, double *row)
         row[i] = (head[i].past.area - tail[i].past.area -
                   lag_s * (head[i].past.lagged - tail[i].past.lagged)) *
                  per_s;
+}
+
+void kj_sweep_next(struct kj_sweep *sweep, double *row)
+{
+    const struct kj_power_reading *reading = &sweep->model->readings[sweep->reading++];
+    respond(sweep, reading, row);
+    if (sweep->creep == 0)
+        return;
+    double step_s = sweep->reading > 1 ? reading->time_s - reading[-1].time_s : INFINITY;
+    double pace = 1 / (1 + (CREEP_S + 2 * sweep->model->period_s) / step_s);
+    for (size_t i = 0; i < sweep->width; i++) {
+        sweep->crept[i] += pace * (row[i] - sweep->crept[i]) + KJ_NOT_SUBNORMAL;
+        row[i] += sweep->creep * (sweep->crept[i] - row[i]);
+    }
 }
 
 struct kj_sweep *kj_sweep_slots(const struct kj_model *model,
