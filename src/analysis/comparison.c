@@ -11,6 +11,8 @@
 static const double HICCUP_S = 0.03, MOST_HICCUP = 0.25;
 /* Amounts of work that agree this well are the same work. */
 static const double SAME_WORK = 1e-3;
+/* Launches whose sizes differ by more than this factor do different work. */
+static const double ALIKE_SIZES = 1.25;
 
 static const struct kj_estimate UNKNOWN = {NAN, NAN, NAN};
 
@@ -46,6 +48,18 @@ void kj_comparison_free(struct kj_comparison *comparison)
     free(comparison->rows);
 }
 
+static bool launches_are_alike(const struct kj_compared_row *row, size_t side_count)
+{
+    double smallest = INFINITY, largest = 0;
+    for (size_t i = 0; i < side_count; i++) {
+        if (row->cells[i].sample_count && row->cells[i].samples->launch_size > 0) {
+            smallest = fmin(smallest, row->cells[i].samples->launch_size);
+            largest = fmax(largest, row->cells[i].samples->launch_size);
+        }
+    }
+    return largest <= ALIKE_SIZES * smallest;
+}
+
 /* The first kind of work that every sample declares. */
 static enum kj_unit common_unit(const struct kj_compared_row *row, size_t side_count)
 {
@@ -57,7 +71,7 @@ static enum kj_unit common_unit(const struct kj_compared_row *row, size_t side_c
         if (all)
             return unit;
     }
-    return KJ_PER_INSTANCE;
+    return launches_are_alike(row, side_count) ? KJ_PER_INSTANCE : KJ_PER_RUN;
 }
 
 /* Relative reaches add as squares, on the scale of logarithms. */
@@ -160,8 +174,8 @@ static void compare_row(const struct kj_comparison *comparison, struct kj_compar
     }
     /* More work may cost more, and kernels come and go with optimisations. */
     if (row->type == KJ_ROW_TOTAL && strcmp(row->symbol, "kernels") != 0)
-        row->decisive = row->unit == KJ_PER_INSTANCE ? does_same_work(row, count)
-                                                     : row->unit == common_unit(row, count);
+        row->decisive = row->unit == KJ_PER_RUN ? does_same_work(row, count)
+                                                : row->unit == common_unit(row, count);
     row->decisive |= row->type == KJ_ROW_REGION;
 }
 

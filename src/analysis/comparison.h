@@ -6,7 +6,7 @@
 enum kj_row_type { KJ_ROW_TOTAL, KJ_ROW_REGION, KJ_ROW_KERNEL, KJ_ROW_TYPES };
 
 /* What a row's time and energy are divided by. */
-enum kj_unit { KJ_PER_ITEM, KJ_PER_GFLOP, KJ_PER_GB, KJ_PER_INSTANCE, KJ_UNITS };
+enum kj_unit { KJ_PER_ITEM, KJ_PER_GFLOP, KJ_PER_GB, KJ_PER_INSTANCE, KJ_PER_RUN, KJ_UNITS };
 
 enum kj_difference { KJ_INCOMPARABLE, KJ_UNCLEAR, KJ_LESS, KJ_MORE };
 
@@ -21,6 +21,7 @@ struct kj_sample {
     struct kj_energy energy;
     double amounts[KJ_UNITS]; /* done in that time; 0 where not declared */
     double reach;             /* relative, from how its instances vary; NAN if there is only one */
+    double launch_size;       /* a kernel's mean; 0 if unknown */
     bool estimated;
 };
 

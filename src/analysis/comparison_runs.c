@@ -63,10 +63,12 @@ static struct kj_pace *pace_kernels(const struct kj_result *result)
             continue;
         struct kj_pace *pace = &paces[result->sizes[size].kernel];
         pace->count = result->kernels[result->sizes[size].kernel].tally.launches;
-        if (kj_is_selected(result, launch))
-            add_instance(pace, launch->end_s - launch->start_s, 1);
-        else
+        if (!kj_is_selected(result, launch)) {
             pace->warmed |= !pace->seen;
+            continue;
+        }
+        add_instance(pace, launch->end_s - launch->start_s, 1);
+        pace->size_sum += (double)result->recording->kinds[launch->kind].size;
     }
     return paces;
 }
@@ -108,7 +110,7 @@ static struct kj_sample sample_of(const struct kj_tally *tally, struct kj_work w
     return (struct kj_sample){
         .time_s = tally->known_s > 0 ? tally->known_s : tally->time_s,
         .energy = tally->energy,
-        .amounts = {work.items, work.flops / 1e9, work.bytes / 1e9, kj_covered_launches(tally)},
+        .amounts = {work.items, work.flops / 1e9, work.bytes / 1e9, kj_covered_launches(tally), 1},
         .reach = reach,
         .estimated = estimated};
 }
@@ -133,12 +135,12 @@ static struct kj_energy total_energy(const struct kj_result *result)
 static void add_totals(struct kj_comparison *comparison, size_t side,
                        const struct kj_result *result)
 {
-    static const char *const units[KJ_UNITS] = {"item", "GFLOP", "GB", "run"};
+    static const char *const units[KJ_UNITS] = {"item", "GFLOP", "GB", NULL, "run"};
     struct kj_tally tally = kj_total_tally(result);
     tally.energy = total_energy(result);
     struct kj_sample sample = sample_of(&tally, result->work, NAN, false);
     for (enum kj_unit unit = KJ_UNITS; !comparison->sides[side].repeated && unit-- > 0;) {
-        if (sample.amounts[unit] <= 0)
+        if (!units[unit] || sample.amounts[unit] <= 0)
             continue;
         struct kj_compared_row *row = row_named(comparison, KJ_ROW_TOTAL, units[unit], "whole run");
         row->unit = unit;
@@ -157,7 +159,7 @@ static struct kj_sample sample_of_kernels(const struct kj_result *result, const 
 {
     struct kj_tally tally = kj_tally_of(result, kernels, count);
     struct kj_work work = {0};
-    double reach_s = NAN;
+    double reach_s = NAN, size_sum = 0;
     bool estimated = false;
     for (size_t i = 0; i < count; i++) {
         const struct kj_kernel_row *kernel = &result->kernels[kernels[i]];
@@ -165,11 +167,14 @@ static struct kj_sample sample_of_kernels(const struct kj_result *result, const 
         if (!isnan(own_s))
             reach_s = fmax(0, reach_s) + own_s;
         work.flops += kernel->work.flops;
+        size_sum += paces[kernels[i]].size_sum;
         estimated |= kernel->basis == KJ_ESTIMATED;
     }
     if (count == 1)
         tally = result->kernels[*kernels].tally;
-    return sample_of(&tally, work, reach_s / tally.time_s, estimated);
+    struct kj_sample sample = sample_of(&tally, work, reach_s / tally.time_s, estimated);
+    sample.launch_size = size_sum / (double)tally.launches;
+    return sample;
 }
 
 /* A symbol is one row whatever its device, so that two devices can be compared. The sum of all
@@ -193,8 +198,7 @@ static void add_kernels(struct kj_comparison *comparison, size_t side,
     if (count && !comparison->sides[side].repeated) {
         struct kj_sample all = sample_of_kernels(result, indices, count, paces);
         struct kj_compared_row *row = row_named(comparison, KJ_ROW_TOTAL, "kernels", "all kernels");
-        row->unit = KJ_PER_INSTANCE;
-        all.amounts[KJ_PER_INSTANCE] = 1;
+        row->unit = KJ_PER_RUN;
         add_sample(row, side, all);
     }
     free(indices);

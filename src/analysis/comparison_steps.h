@@ -8,7 +8,8 @@
 struct kj_pace {
     int64_t count, seen;
     double first_s, rest_s;
-    bool warmed; /* by instances before the selection */
+    double size_sum; /* of a kernel's launches */
+    bool warmed;     /* by instances before the selection */
     double batch_s, batch_amount;
     struct kj_mean batches;
 };

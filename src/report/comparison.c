@@ -11,9 +11,8 @@ enum { MOST_ROWS = 10, JSON_VERSION = 1 };
 
 static const char *unit_name(const struct kj_compared_row *row)
 {
-    static const char *const work[] = {"item", "GFLOP", "GB"};
-    static const char *const instances[] = {"run", "pass", "launch"};
-    return row->unit == KJ_PER_INSTANCE ? instances[row->type] : work[row->unit];
+    static const char *const names[KJ_UNITS] = {"item", "GFLOP", "GB", "launch", "run"};
+    return row->unit == KJ_PER_INSTANCE && row->type == KJ_ROW_REGION ? "pass" : names[row->unit];
 }
 
 static const char *difference_name(enum kj_difference difference)

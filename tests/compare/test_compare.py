@@ -13,8 +13,8 @@ sys.path.append(str(Path(__file__).parent.parent / "regions"))
 from stage import POINT, SCOPES, THROTTLE, Stage
 
 
-def steps(power=300, seconds=0.1, count=30, first_s=None, kernel=None, **work):
-    stage = Stage()
+def steps(power=300, seconds=0.1, count=30, first_s=None, kernel=None, size=1, **work):
+    stage = Stage(size=size)
     for step in range(count):
         length = first_s if first_s and not step else seconds
         begin = stage.now
@@ -103,6 +103,12 @@ def test_fused_kernels_compare_by_their_sum(machine):
     assert kernels["plain"]["sides"][1] is None and kernels["fused"]["sides"][0] is None
     assert kernels["fused"]["sides"][1]["energy_j"] == approx(21, rel=0.02)
     assert total(result, name="all kernels")["energy_ratio"] == approx(0.7, rel=0.02)
+
+
+def test_launches_of_unlike_sizes_compare_by_their_sum(machine):
+    save(machine, a=steps(kernel="copy"), b=steps(seconds=0.2, count=10, kernel="copy", size=3))
+    [row] = compare(machine, "a", "b")["kernels"]
+    assert (row["per"], row["sides"][1]["energy_difference"]) == ("run", "less")
 
 
 def test_the_xeon_phi_comparison_is_called_unfair(machine):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from conftest import BUILD, SANITIZED, by_name, warnings_of, watts
+from fake_cuda import add_card
 from pytest import approx
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="Python cannot load a sanitized library")
@@ -37,16 +38,6 @@ def run(machine, text):
     done = subprocess.run(command, capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stderr
     return done
-
-
-def add_card(machine, number, idle_w, part):
-    address = f"0000:{0x3A + number:x}:00.0"
-    device = f"sys/devices/pci0000:00/{address}"
-    machine.write(device, uevent=f"PCI_SLOT_NAME={address}")
-    counter = f"@{{energy {idle_w} 1e6 0 {part}}}"
-    hwmon = machine.write(f"{device}/hwmon/hwmon{number}", name="xe", energy1_input=counter)
-    (hwmon / "device").symlink_to("../..")
-    (machine.write("sys/class/hwmon") / hwmon.name).symlink_to(hwmon)
 
 
 def test_context_manager_decorator_and_workers(machine):

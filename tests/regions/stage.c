@@ -38,7 +38,8 @@ static void put_line(char type, const double *n, const char *text)
     else if (type == 'G')
         kj_write(&writer, KJ_RECORD_GAP, &(struct kj_gap_record){id, ns(n[1]), ns(n[2]), text});
     else if (type == 'K')
-        kj_write(&writer, KJ_RECORD_KIND, &(struct kj_kind_record){id, 1, KJ_KERNEL, 1, text});
+        kj_write(&writer, KJ_RECORD_KIND,
+                 &(struct kj_kind_record){id, 1, KJ_KERNEL, (int64_t)n[1], text});
     else if (type == 'l')
         kj_write(&writer, KJ_RECORD_LAUNCH,
                  &(struct kj_launch_record){id, 1, (uint32_t)n[1], ns(n[2]), ns(n[3]),

@@ -15,7 +15,8 @@ LEAD_S = 0.5
 class Stage:
     """The host's time is `now`. Work is added in order of time and never overlaps."""
 
-    def __init__(self, idle_w=100):
+    def __init__(self, idle_w=100, size=1):
+        self.size = size
         self.idle_w = idle_w
         self.now = 0.05
         self.lines = []
@@ -25,7 +26,7 @@ class Stage:
     def id_of(self, letter, name):
         if (letter, name) not in self.ids:
             self.ids[letter, name] = len(self.ids) + 1
-            self.lines.append(f"{letter} {len(self.ids)}|{name}")
+            self.lines.append(f"{letter} {len(self.ids)} {self.size}|{name}")
         return self.ids[letter, name]
 
     def draw(self, watts, seconds):
