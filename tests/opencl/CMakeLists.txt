@@ -4,7 +4,8 @@ add_library(fake-opencl SHARED fake/platform.c fake/objects.c fake/commands.c)
 target_link_libraries(fake-opencl PRIVATE fake_meter Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(fake-opencl PROPERTIES C_VISIBILITY_PRESET default)
 # Programs that were built without sanitizers load it too, so it has its own copy of the clock.
-target_sources(fake-opencl PRIVATE ${PROJECT_SOURCE_DIR}/src/os/linux/system.c)
+file(GLOB system ${PROJECT_SOURCE_DIR}/src/os/[lp]*/system.c) # linux/ and posix/
+target_sources(fake-opencl PRIVATE ${system})
 target_compile_options(fake-opencl PRIVATE -Wno-unused-parameter -fno-sanitize=all)
 target_link_options(fake-opencl PRIVATE -fno-sanitize=all LINKER:-Bsymbolic-functions)
 

@@ -2,10 +2,11 @@
 # its own.
 function(kj_cuda_hook name)
   set(src ${PROJECT_SOURCE_DIR}/src)
+  file(GLOB system ${src}/os/[lp]*/link*.c ${src}/os/[lp]*/system.c ${src}/os/linux/handles.c)
   file(GLOB sources CONFIGURE_DEPENDS ${src}/hooks/cuda/*.c ${src}/replay/*.c ${src}/replay/cuda/*.c)
   add_library(${name} MODULE ${sources}
     ${src}/record/checksum.c ${src}/record/fields.c ${src}/record/stream.c ${src}/record/writer.c
-    ${src}/os/error.c ${src}/os/linux/available.c ${src}/os/linux/link.c ${src}/os/linux/system.c)
+    ${src}/os/error.c ${src}/os/linux/available.c ${system})
   target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
   target_link_options(${name} PRIVATE LINKER:-z,nodelete)
 endfunction()

@@ -4,10 +4,11 @@ find_path(OPENCL_HEADERS CL/cl_icd.h REQUIRED)
 # options are its own.
 function(kj_opencl_hook name)
   set(src ${PROJECT_SOURCE_DIR}/src)
+  file(GLOB system ${src}/os/[lp]*/link*.c ${src}/os/[lp]*/system.c ${src}/os/linux/handles.c)
   file(GLOB sources CONFIGURE_DEPENDS ${src}/hooks/opencl/*.c ${src}/hooks/opencl/linux/*.c)
   add_library(${name} MODULE ${sources}
     ${src}/record/checksum.c ${src}/record/fields.c ${src}/record/stream.c ${src}/record/writer.c
-    ${src}/os/error.c ${src}/os/linux/link.c ${src}/os/linux/system.c)
+    ${src}/os/error.c ${system})
   if(REPLAY IN_LIST ARGN)
     file(GLOB sources CONFIGURE_DEPENDS ${src}/replay/*.c ${src}/replay/opencl/*.c)
     target_sources(${name} PRIVATE ${sources} ${src}/os/linux/available.c)
