@@ -5,7 +5,7 @@ OUTPUT ?= ../../build/agent/kerjoule-agent
 
 SOURCES = main.c ../cli/commands/agent.c ../cli/command.c ../cli/sensor_options.c ../report/text.c \
   $(addprefix ../record/,checksum.c decoder.c fields.c reader.c writer.c) \
-  $(shell find ../os ../sensors -name '*.c' -not -path '*/macos/*' -not -path '*/windows/*')
+  $(shell find ../os ../sensors -name '*.c' | grep -Ev '/(macos|windows|nonlinux)/')
 
 $(OUTPUT): $(SOURCES) $(shell find .. -name '*.h')
 	mkdir -p $(@D)

@@ -1,6 +1,6 @@
 #include "os/link.h"
 
-#include "os/os.h"
+#include "os/posix/native.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -28,37 +28,35 @@ static bool is_ours(const struct kj_link *link)
 
 static bool adopt(struct kj_link *link, int handle)
 {
+    if (handle < 0) {
+        *link = (struct kj_link){.handle = -1};
+        return false;
+    }
     *link = (struct kj_link){.handle = handle, .identity = identify(handle)};
+    /* On macOS this fails once the other end has gone, though what it sent can still be read. */
     struct timeval limit = {.tv_sec = STALL_LIMIT_S};
-    return handle >= 0 && setsockopt(handle, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit) == 0;
+    setsockopt(handle, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+    return true;
 }
 
-/* The leading zero byte keeps the name out of the file system. */
-static struct sockaddr_un abstract_name(const char *address)
-{
-    struct sockaddr_un name = {.sun_family = AF_UNIX};
-    snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "%s", address);
-    return name;
-}
-
-/* Anyone can reach an abstract name, so each end checks who is at the other. */
+/* Anyone may reach a name, or take one, so each end checks who is at the other. */
 static bool peer_is_trusted(int handle)
 {
-    struct ucred peer;
-    socklen_t size = sizeof peer;
-    return getsockopt(handle, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-           (peer.uid == geteuid() || peer.uid == 0);
+    uid_t peer;
+    return kj_peer_user(handle, &peer) && (peer == geteuid() || peer == 0);
 }
 
 bool kj_link_listen(struct kj_link *listener, char address[KJ_ADDRESS_SIZE], struct kj_error *error)
 {
     snprintf(address, KJ_ADDRESS_SIZE, "kerjoule-%" PRIu32 "-%" PRIx64, kj_process_id(),
              (uint64_t)kj_now_ns());
-    struct sockaddr_un name = abstract_name(address);
-    if (adopt(listener, socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) &&
+    struct sockaddr_un name = kj_link_name(address);
+    if (adopt(listener, kj_socket()) &&
         bind(listener->handle, (struct sockaddr *)&name, sizeof name) == 0 &&
-        listen(listener->handle, SOMAXCONN) == 0)
+        listen(listener->handle, SOMAXCONN) == 0) {
+        kj_link_name_claim(listener->handle, &name);
         return true;
+    }
     kj_set_error(error, "cannot open a local socket: %s", strerror(errno));
     kj_link_close(listener);
     return false;
@@ -66,7 +64,7 @@ bool kj_link_listen(struct kj_link *listener, char address[KJ_ADDRESS_SIZE], str
 
 bool kj_link_accept(const struct kj_link *listener, struct kj_link *link, struct kj_error *error)
 {
-    if (!adopt(link, accept4(listener->handle, NULL, NULL, SOCK_CLOEXEC)))
+    if (!adopt(link, kj_accept(listener->handle)))
         kj_set_error(error, "%s", strerror(errno));
     else if (!peer_is_trusted(link->handle))
         kj_set_error(error, "it belongs to another user");
@@ -78,9 +76,9 @@ bool kj_link_accept(const struct kj_link *listener, struct kj_link *link, struct
 
 bool kj_link_connect(struct kj_link *link, const char *address)
 {
-    struct sockaddr_un name = abstract_name(address);
-    if (adopt(link, socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) &&
-        TEMP_FAILURE_RETRY(connect(link->handle, (struct sockaddr *)&name, sizeof name)) == 0 &&
+    struct sockaddr_un name = kj_link_name(address);
+    if (adopt(link, kj_socket()) &&
+        KJ_RETRY(connect(link->handle, (struct sockaddr *)&name, sizeof name)) == 0 &&
         peer_is_trusted(link->handle))
         return true;
     kj_link_close(link);
@@ -89,8 +87,10 @@ bool kj_link_connect(struct kj_link *link, const char *address)
 
 void kj_link_close(struct kj_link *link)
 {
-    if (is_ours(link))
+    if (is_ours(link)) {
+        kj_link_name_release(link->handle);
         close(link->handle);
+    }
     link->handle = -1;
 }
 
@@ -99,8 +99,8 @@ bool kj_link_send(const struct kj_link *link, const void *bytes, size_t size)
     if (!is_ours(link))
         return false;
     for (size_t done = 0; done < size;) {
-        ssize_t sent = TEMP_FAILURE_RETRY(
-            send(link->handle, (const char *)bytes + done, size - done, MSG_NOSIGNAL));
+        ssize_t sent =
+            KJ_RETRY(send(link->handle, (const char *)bytes + done, size - done, MSG_NOSIGNAL));
         if (sent <= 0)
             return false;
         done += (size_t)sent;
@@ -110,7 +110,7 @@ bool kj_link_send(const struct kj_link *link, const void *bytes, size_t size)
 
 size_t kj_link_receive(const struct kj_link *link, void *bytes, size_t capacity)
 {
-    ssize_t got = is_ours(link) ? TEMP_FAILURE_RETRY(recv(link->handle, bytes, capacity, 0)) : 0;
+    ssize_t got = is_ours(link) ? KJ_RETRY(recv(link->handle, bytes, capacity, 0)) : 0;
     return got > 0 ? (size_t)got : 0;
 }
 
@@ -119,11 +119,7 @@ bool kj_link_wait(const struct kj_link *links, bool *ready, size_t count, int64_
     struct pollfd *watched = calloc(count, sizeof *watched);
     for (size_t i = 0; watched && i < count; i++)
         watched[i] = (struct pollfd){.fd = links[i].handle, .events = POLLIN};
-    int64_t left_ns = until_ns - kj_now_ns();
-    struct timespec left = {0};
-    if (left_ns > 0)
-        left = (struct timespec){.tv_sec = left_ns / KJ_SECOND, .tv_nsec = left_ns % KJ_SECOND};
-    bool any = watched && ppoll(watched, count, &left, NULL) > 0;
+    bool any = watched && kj_poll(watched, count, until_ns) > 0;
     for (size_t i = 0; i < count; i++)
         ready[i] = any && watched[i].revents;
     free(watched);

@@ -1,6 +1,8 @@
 #include "os/process.h"
 
 #include "os/memory.h"
+#include "os/posix/native.h"
+#include "os/posix/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,23 +26,34 @@ static bool is_runnable(const char *path)
     return access(path, X_OK) == 0 && stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
 }
 
-bool kj_program_exists(const char *name, struct kj_error *error)
+char *kj_program_path(const char *name)
 {
-    if (strchr(name, '/')) {
-        errno = EISDIR;
-        return is_runnable(name) || KJ_FAIL(error, "cannot run %s: %s", name, strerror(errno));
-    }
+    if (strchr(name, '/'))
+        return is_runnable(name) ? kj_copy_text(name) : NULL;
     const char *path = getenv("PATH");
-    char *folders = kj_copy_text(path ? path : "/bin:/usr/bin"), *rest = folders;
-    bool found = false;
+    char *folders = kj_copy_text(path ? path : "/bin:/usr/bin"), *rest = folders, *found = NULL;
     for (char *folder; !found && (folder = strsep(&rest, ":"));) {
         char *candidate = kj_format("%s/%s", *folder ? folder : ".", name);
-        found = is_runnable(candidate);
-        free(candidate);
+        if (is_runnable(candidate))
+            found = candidate;
+        else
+            free(candidate);
     }
     free(folders);
-    return found ||
-           KJ_FAIL(error, "cannot run %s: it is not on the PATH; for a file here, write ./%s", name,
+    return found;
+}
+
+bool kj_program_exists(const char *name, struct kj_error *error)
+{
+    errno = EISDIR;
+    char *path = kj_program_path(name);
+    if (path) {
+        free(path);
+        return true;
+    }
+    if (strchr(name, '/'))
+        return KJ_FAIL(error, "cannot run %s: %s", name, strerror(errno));
+    return KJ_FAIL(error, "cannot run %s: it is not on the PATH; for a file here, write ./%s", name,
                    name);
 }
 
@@ -48,8 +61,9 @@ static void pass_on(int signal, siginfo_t *origin, __attribute__((unused)) void 
 {
     int saved = errno;
     /* A terminal signals the whole group, except that only the leader hears of a hang-up. */
-    bool got_it_too = origin->si_code == SI_KERNEL && !(signal == SIGHUP && getsid(0) == getpid());
-    bool came_from_it = origin->si_code == SI_USER && origin->si_pid == program;
+    bool got_it_too =
+        kj_sent_by_terminal(signal, origin) && !(signal == SIGHUP && getsid(0) == getpid());
+    bool came_from_it = kj_sent_by_process(origin, program);
     if (signal != SIGCHLD && !got_it_too && !came_from_it && program > 0)
         kill(program, signal);
     errno = saved;
@@ -64,7 +78,7 @@ static void restore_signals(void)
 bool kj_program_start(char *const arguments[], struct kj_error *error)
 {
     int report[2];
-    if (pipe2(report, O_CLOEXEC) != 0)
+    if (kj_pipe(report) != 0)
         return KJ_FAIL(error, "cannot run %s: %s", arguments[0], strerror(errno));
     sigset_t all, before;
     sigfillset(&all);
@@ -96,7 +110,7 @@ bool kj_program_start(char *const arguments[], struct kj_error *error)
 struct kj_exit kj_program_wait(void)
 {
     int status = 0;
-    (void)TEMP_FAILURE_RETRY(waitpid(program, &status, 0));
+    (void)KJ_RETRY(waitpid(program, &status, 0));
     program = 0;
     restore_signals();
     return (struct kj_exit){.status = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
@@ -117,7 +131,7 @@ int kj_exit_like(struct kj_exit exit)
 
 char *kj_installed_path(const char *relative)
 {
-    char *self = realpath("/proc/self/exe", NULL);
+    char *self = kj_own_executable();
     char *path = kj_format("%s/%s", self ? dirname(dirname(self)) : "/usr", relative);
     free(self);
     return path;

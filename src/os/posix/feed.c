@@ -1,6 +1,6 @@
 #include "os/feed.h"
 
-#include "os/os.h"
+#include "os/posix/native.h"
 #include "os/process.h"
 
 #include <errno.h>
@@ -41,8 +41,7 @@ bool kj_feed_open_command(struct kj_feed *feed, const char *command, struct kj_e
 {
     /* Requests go by socket, because only a socket can be written without risking SIGPIPE. */
     int in[] = {-1, -1}, out[] = {-1, -1}, err[] = {-1, -1};
-    bool connected = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, in) == 0 &&
-                     pipe2(out, O_CLOEXEC) == 0 && pipe2(err, O_CLOEXEC) == 0;
+    bool connected = kj_socketpair(in) == 0 && kj_pipe(out) == 0 && kj_pipe(err) == 0;
     int theirs[] = {in[1], out[1], err[1]};
     pid_t process = connected ? fork() : -1;
     if (process == 0)
@@ -63,10 +62,9 @@ enum kj_feed_event kj_feed_read(struct kj_feed *feed, char *bytes, size_t *size,
     *size = 0;
     for (;;) {
         /* A command's last words may come just after its output ends. */
-        int64_t left_ns = feed->data < 0 ? 100 * KJ_MILLISECOND : until_ns - kj_now_ns();
-        int wait_ms = left_ns > 0 ? (int)((left_ns - 1) / KJ_MILLISECOND + 1) : 0;
+        int64_t limit_ns = feed->data < 0 ? kj_now_ns() + 100 * KJ_MILLISECOND : until_ns;
         struct pollfd watched[] = {{feed->data, POLLIN, 0}, {feed->complaints, POLLIN, 0}};
-        int ready = feed->data < 0 && feed->complaints < 0 ? 0 : poll(watched, 2, wait_ms);
+        int ready = feed->data < 0 && feed->complaints < 0 ? 0 : kj_poll(watched, 2, limit_ns);
         if (ready <= 0)
             return feed->data < 0 ? KJ_FEED_ENDED : KJ_FEED_QUIET;
         int *handle = watched[0].revents ? &feed->data : &feed->complaints;
