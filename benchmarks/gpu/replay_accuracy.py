@@ -22,7 +22,7 @@ ALONE_LAUNCHES, WARM_UP_S = 50_000, 0.7
 
 class Kerjoule:
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path = str(path.resolve())
 
     def record(self, name: str, command: list[str], program: list[str]) -> tuple[str, Any]:
         """The program's output and the report."""

@@ -11,8 +11,8 @@ import resource
 import sys
 import time
 
-import torch  # type: ignore[import-not-found]
-import torchvision  # type: ignore[import-not-found]
+import torch
+import torchvision
 
 
 def main() -> None:

@@ -15,19 +15,7 @@ enum { MOST_SLICES = 256 };
 /* The pauses between launches count as idle, but draw up to this part of the kernel's extra. */
 static const double PAUSE_DOUBT = 0.25;
 
-static size_t first_reading_after(const struct kj_series *series, double time_s)
-{
-    size_t low = 0, high = series->reading_count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (series->readings[middle].time_s <= time_s)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
+/* A reading that is not of energy holds until the next, so the one before the window counts too. */
 static void copy_series(const struct kj_series *series, struct kj_time_range window,
                         struct kj_recording *cut)
 {
@@ -35,8 +23,10 @@ static void copy_series(const struct kj_series *series, struct kj_time_range win
     size_t first = 0, end = series->reading_count;
     copy->clock = series->clock;
     if (series->clock == KJ_NONE) {
-        first = first_reading_after(series, window.from_s);
-        end = first_reading_after(series, window.to_s);
+        while (end && series->readings[end - 1].time_s > window.to_s)
+            end--;
+        for (first = end; first && series->readings[first - 1].time_s > window.from_s;)
+            first--;
         first -= first && !kj_measures_energy(&series->info);
     }
     for (size_t i = first; i < end; i++)

@@ -72,7 +72,8 @@ bool kj_replay_offer(uint64_t key, const struct kj_replay_kernel *kernel)
 
 static struct kj_message readiness(const struct kj_replay_target *target)
 {
-    struct kj_message message = {.type = KJ_MESSAGE_READY, .ready = {target->rewind_bytes}};
+    struct kj_message message = {.type = KJ_MESSAGE_READY,
+                                 .ready.rewind_bytes = target->rewind_bytes};
     struct kj_partition partitions[KJ_MAX_PARTITIONS];
     size_t count =
         with_partitions && target->partition ? target->partition(target->context, partitions) : 0;

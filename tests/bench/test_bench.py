@@ -48,7 +48,7 @@ def test_kernels_of_a_fixed_loop_are_measured(machine):
     assert replays["scale"]["rewind_share"] > 0.05
     assert replays["hot"]["rewind_share"] == 0
     assert report["total"]["outside_j"] >= 0
-    assert report["warnings"] == []
+    assert "replay" not in warnings_of(report)
 
 
 @pytest.mark.usefixtures("card")

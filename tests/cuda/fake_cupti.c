@@ -50,7 +50,8 @@ static size_t first, count;
 
 static bool mode_is(const char *mode)
 {
-    return getenv("FAKE_CUPTI") && strcmp(getenv("FAKE_CUPTI"), mode) == 0;
+    const char *chosen = getenv("FAKE_CUPTI");
+    return chosen && strcmp(chosen, mode) == 0;
 }
 
 static uintptr_t context(void)

@@ -41,7 +41,7 @@ static void sleep_until(int64_t time_ns)
 void fake_enter(const char *name, const void *arguments, const char *symbol)
 {
     static atomic_uint correlation = UINT32_MAX - 20;
-    fake_correlation = correlation += 3;
+    fake_correlation = atomic_fetch_add(&correlation, 3);
     if (fake_tracer.call)
         fake_tracer.call(0, name, arguments, NULL, symbol);
 }

@@ -131,7 +131,7 @@ static void print_peak_memory(void)
 static void take_step(const char *step, char *value)
 {
     static uintptr_t range;
-    int number = value ? (int)strtol(value, NULL, 10) : 0;
+    int number = (int)strtol(value, NULL, 10);
 #define ON(name) else if (strcmp(step, name) == 0)
     // clang-format off
     if (strcmp(step, "launch") == 0) launch_each(value);
@@ -170,7 +170,7 @@ int main(int argc, char **argv)
     for (int i = 1; i < argc; i++) {
         char *times = argv[i], *value = strsep(&times, ":"), *step = strsep(&value, "=");
         for (long left = times ? strtol(times, NULL, 10) : 1; left > 0; left--)
-            take_step(step, value);
+            take_step(step, value ? value : step);
     }
     return 0;
 }

@@ -5,6 +5,7 @@
 #include "hooks/hash.h"
 #include "os/memory.h"
 
+#include <search.h>
 #include <stdlib.h>
 #include <wchar.h>
 
@@ -144,10 +145,24 @@ static uintptr_t create_domain(const char *name)
     return (uintptr_t)kj_hash_text(name ? name : "") | 1;
 }
 
-/* NVTX has no call that gives a registered text back. */
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+/* NVTX has no call that gives a registered text back, so each is kept once, for good. */
 static char *register_text(uintptr_t domain, const char *text)
 {
-    return text && domain != IGNORED_DOMAIN ? strdup(text) : NULL;
+    static void *texts;
+    char *copy = text && domain != IGNORED_DOMAIN ? strdup(text) : NULL;
+    if (!copy)
+        return NULL;
+    kj_cuda_lock();
+    char **entry = tsearch(copy, &texts, by_text), *kept = entry ? *entry : NULL;
+    kj_cuda_unlock();
+    if (kept != copy)
+        free(copy);
+    return kept;
 }
 
 #define SCRATCH ((char[MAX_WIDE_NAME]){0})
