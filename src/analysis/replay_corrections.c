@@ -22,12 +22,17 @@ struct estimate {
     bool faithful; /* the replays ran as the program's launches did */
 };
 
-/* How far the program's launches may be from their replay. With warm caches a repeat is faster, and
- * the same work spread over more time draws less. */
+/* With warm caches a repeat is faster. The program's launches then draw as much, or spread the same
+ * energy over more time and draw this part less; we take the middle. */
+static double speed_up_of(const struct kj_replay_row *row)
+{
+    return 1 - row->launch_s / kj_clamp(row->launch_s, row->own_shortest_s, row->own_longest_s);
+}
+
+/* How far the program's launches may be from what their replay suggests. */
 static double doubt_of(const struct kj_replay_row *row)
 {
-    double nearest_s = kj_clamp(row->launch_s, row->own_shortest_s, row->own_longest_s);
-    double speed = fabs(row->launch_s / nearest_s - 1);
+    double speed = 0.75 * fabs(speed_up_of(row));
     double clock = fmax(0, CLOCK_EXPONENT * fabs(row->own_clock_hz / row->clock_hz - 1));
     double variety = OTHER_DURATION * fmax(0, 1 - row->own_shortest_s / row->own_longest_s);
     return hypot(fmax(speed, clock), variety);
@@ -48,7 +53,7 @@ static struct estimate estimate_size(const struct kj_result *result, uint32_t si
             continue;
         double own_extra_j = row->own_s * fabs(row->power.watts - row->power.idle_w);
         covered_s += row->own_s;
-        joules += row->own_s * row->power.watts;
+        joules += row->own_s * row->power.watts - own_extra_j * fmax(0, speed_up_of(row)) / 2;
         margin_j += row->own_s * kj_margin_w(&row->power);
         extra_j += own_extra_j;
         doubt_j += own_extra_j * doubt_of(row);

@@ -189,11 +189,68 @@ UNIT_TEST(bursts_stay_under_the_power_cap)
     end(&result);
 }
 
+/* Two kernels of the program take turns, on the device of the latest replay. */
+static void run_loop(const double watts[2], int64_t ticks_each)
+{
+    uint32_t device = world.last_id, kinds[2];
+    for (int i = 0; i < 2; i++) {
+        kinds[i] = ++world.last_id;
+        kj_put(&world.sink, KJ_RECORD_KIND,
+               &(struct kj_kind_record){kinds[i], device, KJ_KERNEL, 132, i ? "other" : "k"});
+    }
+    sleep_until(world.now_ns + KJ_SECOND / 5);
+    for (int i = 0; i < 1000; i++) {
+        int64_t end_ns = world.now_ns + ticks_each * TICK_NS;
+        kj_put(
+            &world.sink, KJ_RECORD_LAUNCH,
+            &(struct kj_launch_record){kinds[i % 2], .start_ns = world.now_ns, .end_ns = end_ns});
+        world.drawn_w = watts[i % 2];
+        sleep_until(end_ns);
+    }
+    world.drawn_w = 0;
+    sleep_until(world.now_ns + KJ_SECOND / 5);
+}
+
+static double watts_of(const struct kj_kernel_row *kernel)
+{
+    return kernel->tally.energy.joules / kernel->tally.known_s;
+}
+
+UNIT_TEST(replaying_one_kernel_of_a_loop_settles_the_other)
+{
+    struct kj_result result;
+    begin(&capped_card, 2);
+    replay(132, 400);
+    run_loop((double[]){400, 100}, 1);
+    analyse(&result);
+    assert_int_equal(result.kernels[0].basis, KJ_MEASURED);
+    assert_near(watts_of(&result.kernels[0]), 520, 10);
+    assert_int_equal(result.kernels[1].basis, KJ_FITTED);
+    assert_near(watts_of(&result.kernels[1]), 220, 20);
+    assert_true(result.outside_j > 0);
+    end(&result);
+}
+
+UNIT_TEST(a_replay_that_warm_caches_speed_up_claims_no_certainty)
+{
+    struct kj_result result;
+    begin(&capped_card, 3);
+    replay(132, 400);
+    run_loop((double[]){220, 100}, 2);
+    analyse(&result);
+    const struct kj_tally *tally = &result.kernels[0].tally;
+    assert_true(tally->energy.low_j / tally->known_s < 340);
+    assert_true(tally->energy.high_j / tally->known_s > 340);
+    end(&result);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_battery_gauge_gives_a_kernel_and_the_power_of_a_core),
         cmocka_unit_test(bursts_stay_under_the_power_cap),
+        cmocka_unit_test(replaying_one_kernel_of_a_loop_settles_the_other),
+        cmocka_unit_test(a_replay_that_warm_caches_speed_up_claims_no_certainty),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
