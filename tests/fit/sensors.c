@@ -8,32 +8,33 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define UNKNOWN                                                                                    \
+#define PROFILE(delay, lag, window, hz, snapshot)                                                  \
     {                                                                                              \
-        NAN, NAN, NAN, NAN, NAN                                                                    \
+        delay, lag, window, hz, snapshot, .converter_range_hz = NAN                                \
     }
+#define UNKNOWN PROFILE(NAN, NAN, NAN, NAN, NAN)
 
 const struct sim_sensor sim_sensors[] = {
-    {"exact counter", 0.005, .counter = true, .polled = true, .profile = {0, 0, 0, 0, NAN}},
+    {"exact counter", 0.005, .counter = true, .polled = true, .profile = PROFILE(0, 0, 0, 0, NAN)},
     {"fast counter", 0.01, 0.0005, .counter = true, .polled = true, .late_share = 0.2,
-     .noise = 0.05, .profile = {0.0005, 0, 0, 0, NAN}},
+     .noise = 0.05, .profile = PROFILE(0.0005, 0, 0, 0, NAN)},
     {"slow counter", 0.1, 0.003, 0.013, .counter = true, .late_share = 0.3, .noise = 0.02,
      .profile = UNKNOWN},
     {"snapshots", 0.02, 0.0034, 0.0128, .converter_hz = 1231, .snapshot_s = 140e-6,
      .late_share = 0.25, .noise = 0.01, .step = 0.003,
-     .profile = {0.00335, 0.01285, 0, 1226, 130e-6}},
+     .profile = PROFILE(0.00335, 0.01285, 0, 1226, 130e-6)},
     {"lag", 0.02, 0.004, 0.03, .late_share = 0.1, .noise = 0.03, .profile = UNKNOWN},
     {"part-time window", 0.1, 0.005, .window_s = 0.025, .noise = 0.02, .profile = UNKNOWN},
-    {"long average", 0.1, 0.01, 0.01, 1, .noise = 0.01, .profile = {NAN, NAN, 1, NAN, NAN}},
+    {"long average", 0.1, 0.01, 0.01, 1, .noise = 0.01, .profile = PROFILE(NAN, NAN, 1, NAN, NAN)},
     {"coarse steps", 0.035, .window_s = 0.035, .noise = 0.02, .step = 0.1,
-     .profile = {NAN, 0, NAN, 0, NAN}},
+     .profile = PROFILE(NAN, 0, NAN, 0, NAN)},
     /* These differ from anything that the fit can model, or from what their profile says. */
     {"two lags", 0.02, 0.002, 0.02, .second_lag_s = 0.015, .noise = 0.02, .profile = UNKNOWN},
     {"creeping", 0.05, 0.01, 0.02, .slow_share = 0.05, .slow_lag_s = 0.3, .noise = 0.02,
      .profile = UNKNOWN},
     {"bent gain", 0.02, 0.004, 0.013, .noise = 0.02, .bend = 0.004, .profile = UNKNOWN},
     {"wrong profile", 0.02, 0.01, 0.005, 0.04, .noise = 0.02,
-     .profile = {0.00335, 0.01285, 0, 1226, 130e-6}},
+     .profile = PROFILE(0.00335, 0.01285, 0, 1226, 130e-6)},
     {"unknown converter", 0.025, 0.002, 0.02, .converter_hz = 730, .snapshot_s = 300e-6,
      .noise = 0.01, .profile = UNKNOWN},
 };

@@ -230,11 +230,18 @@ UNIT_TEST(a_host_that_moves_with_the_kernels_needs_a_calibration)
     assert_false(trial.fit.covariates[0].separable);
     assert_near(share_held(&trial), 1, 0);
     assert_true(reach(&trial, 0, program.kinds) > 0.1);
-    trial.run.host.known_w = 3 * SIM_HOST_SHARE;
-    trial.run.host.known_sd_w = 0.1;
+    struct trial calibration;
+    program.host = SIM_HOST_APART;
+    start(&calibration, "fast counter", &program);
+    trial.run.problem.response = calibration.fit.response;
+    finish(&calibration);
     refit(&trial);
     assert_true(trial.fit.covariates[0].separable);
     assert_near(worst_error(&trial), 0, 0.05);
+    trial.run.host.known_w = 0;
+    trial.run.host.known_sd_w = 0.01;
+    refit(&trial);
+    assert_near(trial.fit.covariates[0].watts, 0, 0.05);
     finish(&trial);
 }
 

@@ -255,8 +255,12 @@ static void describe_rest(const struct ledger *ledger, struct kj_fit *fit)
         double amount = kj_track_integral(track, problem) + track->following * busy_s;
         double own_sd_w = sqrt(fmax(
             0, sd_w * sd_w - kj_square(COVARIATE_DOUBT * ledger->explanation->watts[unknown])));
-        bool separable = !isnan(problem->covariates[i].known_w) ||
-                         2 * own_sd_w * fabs(track->following) <= known_w;
+        bool separable = 2 * own_sd_w * fabs(track->following) <= known_w;
+        if (i < KJ_MOST_HOST_LOADS) {
+            fit->response.host_w[i] = watts;
+            fit->response.host_sd_w[i] = own_sd_w;
+            fit->response.host_count = i + 1;
+        }
         fit->covariates[i] = (struct kj_covariate_fit){watts, sd_w, watts * amount, separable};
     }
 }

@@ -87,9 +87,12 @@ static void describe_readings(const struct kj_model *model, const struct kj_expl
                               const struct kj_survey *survey, struct kj_fit *fit)
 {
     const double *shape = best->shape;
-    fit->response =
-        (struct kj_response){shape[KJ_DELAY], shape[KJ_LAG], shape[KJ_WINDOW],
-                             kj_converter_mean_hz(&best->converter), shape[KJ_SNAPSHOT]};
+    fit->response = KJ_UNKNOWN_RESPONSE;
+    fit->response.delay_s = shape[KJ_DELAY];
+    fit->response.lag_s = shape[KJ_LAG];
+    fit->response.window_s = shape[KJ_WINDOW];
+    fit->response.converter_hz = kj_converter_mean_hz(&best->converter);
+    fit->response.snapshot_s = shape[KJ_SNAPSHOT];
 
     double squares = 0, trust = 0;
     for (size_t i = 0; i < model->count; i++) {

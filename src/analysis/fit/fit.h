@@ -3,14 +3,20 @@
 
 #include "record/recording.h"
 
+enum { KJ_MOST_HOST_LOADS = 4 };
+
 /* What a sensor does to the true power. NAN for whatever must be learned from the readings. */
 struct kj_response {
     double delay_s, lag_s, window_s;
     double converter_hz; /* the rate of its snapshots; 0 if it has no such clock */
     double snapshot_s;
+    double converter_range_hz; /* how far from converter_hz the rate may lie */
+    /* The watts per unit of each covariate. They count only where the numbers of the two agree. */
+    size_t host_count;
+    double host_w[KJ_MOST_HOST_LOADS], host_sd_w[KJ_MOST_HOST_LOADS];
 };
 
-#define KJ_UNKNOWN_RESPONSE ((struct kj_response){NAN, NAN, NAN, NAN, NAN})
+#define KJ_UNKNOWN_RESPONSE ((struct kj_response){NAN, NAN, NAN, NAN, NAN, NAN, 0, {0}, {0}})
 
 /* A sound reading. Steps of a counter and interval means cover span_s before time_s. */
 struct kj_power_reading {

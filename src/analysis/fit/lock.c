@@ -84,10 +84,12 @@ static size_t find_lines(const struct kj_model *model, const struct kj_survey *s
     for (size_t i = 0; i < model->count; i++)
         kj_whiten(&survey->whitener.steps[i], &surprises[i], 1, memory);
     bool expected = hz > 0;
+    double given_hz = model->problem->response.converter_range_hz;
+    double range_hz = given_hz > 0 ? given_hz : RATE_TOLERANCE * hz;
     size_t count = kj_find_lines(model, smooth, surprises, mixtures,
-                                 expected ? hz * (1 - RATE_TOLERANCE) : LOWEST_HZ,
-                                 expected ? hz * (1 + RATE_TOLERANCE) : HIGHEST_HZ, lines,
-                                 expected ? MOST_LINES : MOST_LINES / 2);
+                                 expected ? kj_clamp(hz - range_hz, 1, HIGHEST_HZ) : LOWEST_HZ,
+                                 expected ? kj_clamp(hz + range_hz, 1, HIGHEST_HZ) : HIGHEST_HZ,
+                                 lines, expected ? MOST_LINES : MOST_LINES / 2);
     while (count &&
            lines[count - 1].strength < (expected ? EXPECTED_STRENGTH : UNEXPECTED_STRENGTH))
         count--;

@@ -1,9 +1,9 @@
 #include "analysis/fit/spectrum.h"
 
 #include "analysis/fit/numbers.h"
+#include "analysis/fourier.h"
 #include "os/memory.h"
 
-#include <complex.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -15,47 +15,10 @@ enum { LONGEST_FRAME = 1 << 16, MOST_FRAMES = 4, HARMONICS = 3 };
 
 struct spectrum {
     size_t size; /* of the transform: a frame and as much padding */
-    double complex *twiddles, *values;
+    double complex *values;
     double *scores; /* per frequency: power over that of its surroundings, summed */
     double terms;
 };
-
-static double complex times(double complex a, double complex b)
-{
-    return CMPLX(creal(a) * creal(b) - cimag(a) * cimag(b),
-                 creal(a) * cimag(b) + cimag(a) * creal(b));
-}
-
-/* A radix-2 Fourier transform that leaves its result in bit-reversed order. */
-static void transform(const struct spectrum *spectrum, double complex *values, size_t size)
-{
-    size_t half = size / 2;
-    const double complex *twiddles = spectrum->twiddles + half;
-    for (size_t i = 0; i < half; i++) {
-        double complex difference = values[i] - values[half + i];
-        values[i] += values[half + i];
-        values[half + i] = times(difference, twiddles[i]);
-    }
-    if (half > 1) {
-        transform(spectrum, values, half);
-        transform(spectrum, values + half, half);
-    }
-}
-
-static void unscramble(double complex *values, size_t size)
-{
-    for (size_t i = 1, j = 0; i < size; i++) {
-        size_t bit = size / 2;
-        for (; j & bit; bit /= 2)
-            j ^= bit;
-        j |= bit;
-        if (i < j) {
-            double complex held = values[i];
-            values[i] = values[j];
-            values[j] = held;
-        }
-    }
-}
 
 static double bin_hz(const struct spectrum *spectrum)
 {
@@ -64,12 +27,12 @@ static double bin_hz(const struct spectrum *spectrum)
 
 static void add_scores(struct spectrum *spectrum)
 {
-    transform(spectrum, spectrum->values, spectrum->size);
-    unscramble(spectrum->values, spectrum->size);
+    kj_fourier_transform(spectrum->values, spectrum->size, -1);
     size_t half = spectrum->size / 2, reach = 12 + (size_t)(SURROUNDINGS_HZ / bin_hz(spectrum));
     double *sums = KJ_NEW(double, half + 1);
     for (size_t i = 0; i < half; i++)
-        sums[i + 1] = sums[i] + creal(times(spectrum->values[i], conj(spectrum->values[i])));
+        sums[i + 1] =
+            sums[i] + kj_square(creal(spectrum->values[i])) + kj_square(cimag(spectrum->values[i]));
     for (size_t i = reach; i + reach < half; i++) {
         double around = (sums[i + reach] - sums[i - reach]) / (double)(2 * reach);
         spectrum->scores[i] += around > 0 ? (sums[i + 1] - sums[i]) / around : 1;
@@ -164,14 +127,9 @@ size_t kj_find_lines(const struct kj_model *model, const struct kj_explanation *
     while (bins < LONGEST_FRAME && (double)bins * BIN_S < length_s)
         bins *= 2;
     struct spectrum spectrum = {.size = 2 * bins,
-                                .twiddles = KJ_NEW(double complex, 2 * bins),
+
                                 .values = KJ_NEW(double complex, 2 * bins),
                                 .scores = KJ_NEW(double, bins)};
-    for (size_t i = 0; i < bins; i++)
-        spectrum.twiddles[bins + i] = cexp(-I * M_PI * (double)i / (double)bins);
-    for (size_t i = bins - 1; i > 0; i--)
-        spectrum.twiddles[i] = spectrum.twiddles[2 * i];
-
     double frame_s = (double)bins * BIN_S;
     int frames = (int)kj_clamp(length_s / frame_s + 0.7, 1, MOST_FRAMES);
     for (int frame = 0; frame < frames; frame++) {
@@ -182,7 +140,7 @@ size_t kj_find_lines(const struct kj_model *model, const struct kj_explanation *
         free(wishes);
     }
     size_t count = pick_lines(&spectrum, low_hz, high_hz, lines, most);
-    free(spectrum.twiddles);
+
     free(spectrum.values);
     free(spectrum.scores);
     return count;
