@@ -1,7 +1,5 @@
 # The libraries come from the system, or are compiled from the folders in KERJOULE_SOURCES, which
 # scripts/fetch-sources fills. Either way their targets have the same names.
-find_package(Threads REQUIRED)
-
 if(NOT KERJOULE_SOURCES)
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
@@ -22,6 +20,8 @@ function(kj_library_from_source name headers)
   add_library(source_${name} STATIC EXCLUDE_FROM_ALL ${ARGN})
   target_include_directories(source_${name} SYSTEM PUBLIC ${KERJOULE_SOURCES}/${headers})
   target_compile_options(source_${name} PRIVATE -w)
+  # On Windows, that holds part of the C library.
+  target_link_libraries(source_${name} PUBLIC kj_os)
   add_library(PkgConfig::${name} ALIAS source_${name})
 endfunction()
 

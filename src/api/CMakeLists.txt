@@ -9,8 +9,21 @@ target_link_libraries(kerjoule PRIVATE kj_api)
 target_include_directories(kerjoule INTERFACE ${PROJECT_SOURCE_DIR}/include)
 set_target_properties(kerjoule PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
                       SOVERSION 0)
-install(TARGETS kerjoule LIBRARY DESTINATION lib)
+install(TARGETS kerjoule LIBRARY DESTINATION lib ARCHIVE DESTINATION lib RUNTIME DESTINATION bin)
 install(FILES ${PROJECT_SOURCE_DIR}/include/kerjoule.h DESTINATION include)
+
+if(WIN32)
+  set(header ${PROJECT_SOURCE_DIR}/include/kerjoule.h)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+  file(READ ${header} text)
+  string(REGEX MATCHALL "\nKJ_API [^(]*" exports "${text}")
+  list(TRANSFORM exports REPLACE ".*[ *]" "\n")
+  string(JOIN "" exports EXPORTS ${exports})
+  file(CONFIGURE OUTPUT exports.def CONTENT "@exports@\n" @ONLY)
+  target_sources(kerjoule PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/exports.def)
+  set_target_properties(kerjoule PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+                        ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+endif()
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   # Its thread and its handlers outlive a dlclose.

@@ -128,7 +128,7 @@ static bool prepare(struct kj_session *session, struct kj_error *error)
         return KJ_FAIL(error, "cannot write %s: %s; name another file with -o", options->path,
                        strerror(session->write_failure));
     put_facts(session);
-    kj_inject_opencl();
+    kj_inject_opencl(options->program);
     kj_inject_cuda();
     session->collector =
         kj_collector_start((struct kj_collector_calls){relay, put_note, flush, session}, error);

@@ -3,7 +3,10 @@
 
 #include <stdbool.h>
 
-#define KJ_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
+#ifndef KJ_PRINTF_STYLE
+#define KJ_PRINTF_STYLE printf
+#endif
+#define KJ_PRINTF(at) __attribute__((format(KJ_PRINTF_STYLE, at, (at) + 1)))
 
 struct kj_error {
     char text[1024];

@@ -8,9 +8,10 @@
 #define KJ_SECOND INT64_C(1000000000)
 #define KJ_MILLISECOND INT64_C(1000000)
 
-/* The host's clock, which stamps everything: it never steps, and stops during a suspend. */
+/* The host's clock, which stamps everything: it never steps. Except on Windows, it stops
+ * during a suspend. */
 int64_t kj_now_ns(void);
-/* Goes on during a suspend. */
+/* Gains on the host's clock by the length of each suspend. */
 int64_t kj_uptime_ns(void);
 /* Since 1970; may step. */
 int64_t kj_wall_ns(void);
@@ -28,6 +29,7 @@ struct kj_alarm {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     bool rung;
+    void *timer; /* what Windows waits on instead */
 };
 
 void kj_alarm_init(struct kj_alarm *alarm);

@@ -184,6 +184,11 @@ static void walk(struct capture *capture, const struct kj_path *folder, const ch
     free(entries);
 }
 
+bool kj_can_capture(const char *sysroot, struct kj_error *error)
+{
+    return !sysroot || kj_check_sysroot(sysroot, error);
+}
+
 void kj_capture_sensors(const char *sysroot, FILE *archive)
 {
     struct kj_path given = kj_path("%s", sysroot ? sysroot : "/");

@@ -1,5 +1,5 @@
 /* RAPL through perf_event, which some machines allow where powercap's files are root's alone. */
-#include "sensors/linux/rapl.h"
+#include "sensors/rapl.h"
 #include "sensors/linux/sysfs.h"
 
 #include <errno.h>

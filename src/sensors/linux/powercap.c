@@ -1,6 +1,6 @@
 /* Intel's and AMD's RAPL counters, through /sys/class/powercap. */
 #include "sensors/linux/probe.h"
-#include "sensors/linux/rapl.h"
+#include "sensors/rapl.h"
 
 #include <stdlib.h>
 #include <string.h>

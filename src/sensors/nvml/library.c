@@ -18,7 +18,7 @@ static void bind(void *library, void *function, const char *const names[])
 
 bool kj_nvml_load(struct kj_nvml *nvml)
 {
-    void *library = kj_library_open("libnvidia-ml.so.1");
+    void *library = kj_nvml_open();
     if (!library)
         return false;
     BIND(init, "nvmlInit_v2");

@@ -78,3 +78,6 @@ bool kj_nvml_load(struct kj_nvml *nvml);
 
 /* Only the bytes of the stated type are set. False for a type that we do not know. */
 bool kj_nvml_number(int type, union nvml_value value, int64_t *number);
+
+/* The driver's library, wherever this system keeps it, or NULL. */
+void *kj_nvml_open(void);

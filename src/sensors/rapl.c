@@ -1,4 +1,4 @@
-#include "sensors/linux/rapl.h"
+#include "sensors/rapl.h"
 
 #include <string.h>
 

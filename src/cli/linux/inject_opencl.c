@@ -22,7 +22,7 @@ static void append(const char *variable, const char *entry)
     join(variable, getenv(variable), entry);
 }
 
-void kj_inject_opencl(void)
+void kj_inject_opencl(__attribute__((unused)) char *const program[])
 {
     const char *name =
         getenv(KJ_BENCH_VARIABLE) ? "libkerjoule-opencl-replay.so" : "libkerjoule-opencl.so";
