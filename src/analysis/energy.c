@@ -4,7 +4,7 @@
 
 /* Short peaks pass a power limit, but not by this factor. */
 static const double PEAK_OVER_LIMIT = 2.5;
-/* Error codes read as power lie above this, and every machine below. */
+/* Every machine lies below this. */
 static const double MOST_W = 1e6;
 /* A fall is a wrap only if one device could have drawn the difference. */
 static const double MOST_WRAPPING_W = 1e4;
@@ -13,8 +13,10 @@ static const double LEAST_W = -0.5;
 
 struct kj_integrator kj_integrator_for(const struct kj_sensor_info *sensor, double spacing_s)
 {
-    return (struct kj_integrator){
-        .sensor = sensor, .longest_s = fmax(2, 10 * spacing_s), .last = {NAN, NAN}};
+    return (struct kj_integrator){.sensor = sensor,
+                                  .longest_s = fmax(2, 10 * spacing_s),
+                                  .most_w = MOST_W,
+                                  .last = {NAN, NAN}};
 }
 
 static double ceiling_w(const struct kj_sensor_info *sensor, double otherwise_w)
@@ -53,6 +55,13 @@ static void step_power(const struct kj_integrator *integrator, double watts, str
         step->unknown = "it gave no sound reading";
 }
 
+/* All ones, as microwatts in 32 bits or as watts in 16. */
+static bool is_error_code(double watts)
+{
+    return fabs(watts * 1e6 - UINT32_MAX) < 0.5 || fabs(watts * 1e6 - INT32_MAX) < 0.5 ||
+           watts == UINT16_MAX;
+}
+
 static bool is_sound(struct kj_integrator *integrator, struct kj_reading reading)
 {
     const struct kj_sensor_info *sensor = integrator->sensor;
@@ -60,8 +69,10 @@ static bool is_sound(struct kj_integrator *integrator, struct kj_reading reading
         integrator->missing++;
         return false;
     }
-    bool impossible = sensor->quantity == KJ_POWER &&
-                      (reading.value < LEAST_W || reading.value > ceiling_w(sensor, MOST_W));
+    bool impossible =
+        sensor->quantity == KJ_POWER &&
+        (reading.value < LEAST_W || reading.value > ceiling_w(sensor, integrator->most_w) ||
+         is_error_code(reading.value));
     integrator->rejected += impossible;
     return !impossible;
 }

@@ -14,6 +14,7 @@ struct kj_step {
 struct kj_integrator {
     const struct kj_sensor_info *sensor;
     double longest_s; /* power is not interpolated across more than this */
+    double most_w;    /* above this, power is rejected where the sensor states no limit */
     struct kj_reading last;
     double recent_w;
     size_t missing, rejected; /* reads that failed, and values that cannot be true */

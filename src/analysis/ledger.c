@@ -6,9 +6,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { ENOUGH = 1001 };
+
 static double usual_spacing_s(const struct kj_series *series)
 {
-    enum { ENOUGH = 1001 };
     double spacings[ENOUGH];
     size_t count = 0, stride = series->reading_count / ENOUGH + 1;
     for (size_t i = 1; i < series->reading_count; i += stride) {
@@ -17,6 +18,32 @@ static double usual_spacing_s(const struct kj_series *series)
             spacings[count++] = spacing_s;
     }
     return count ? kj_median(spacings, count) : series->info.period_s;
+}
+
+/* Nothing that draws a few hundred watts leaps to kilowatts for a reading or two. */
+static double most_believable_w(const struct kj_series *series)
+{
+    double watts[ENOUGH];
+    size_t count = 0, stride = series->reading_count / ENOUGH + 1;
+    for (size_t i = 0; i < series->reading_count; i += stride)
+        if (!isnan(series->readings[i].value))
+            watts[count++] = series->readings[i].value;
+    kj_sort_values(watts, count);
+    return fmax(2000, 30 * kj_sorted_quantile(watts, count, 0.9));
+}
+
+/* A log that slows down, or has rows only at changes, has long steps side by side; a hole is one
+ * long step among short ones. */
+static double nearby_spacing_s(const struct kj_series *series, size_t at)
+{
+    const double slowest_s = 60;
+    double spacing_s = 0;
+    for (size_t i = at > 2 ? at - 2 : 1; i <= at + 2 && i < series->reading_count; i++) {
+        double own_s = series->readings[i].time_s - series->readings[i - 1].time_s;
+        if (i != at && own_s > spacing_s && own_s <= slowest_s)
+            spacing_s = own_s;
+    }
+    return spacing_s;
 }
 
 /* The first step that ends after the time, or step_count. */
@@ -47,7 +74,12 @@ void kj_ledger_build(struct kj_ledger *ledger, const struct kj_recording *record
                                  .before_j = KJ_NEW(double, series->reading_count + 1),
                                  .spacing_s = usual_spacing_s(series)};
     struct kj_integrator integrator = kj_integrator_for(&series->info, ledger->spacing_s);
+    double longest_s = integrator.longest_s;
+    integrator.most_w = fmin(integrator.most_w, most_believable_w(series));
     for (size_t i = 0; i < series->reading_count; i++) {
+        integrator.longest_s = longest_s;
+        if (i && series->readings[i].time_s - series->readings[i - 1].time_s > longest_s)
+            integrator.longest_s = fmax(longest_s, 10 * nearby_spacing_s(series, i));
         double before = integrator.last.value;
         ledger->step_count +=
             kj_integrate(&integrator, series->readings[i], &ledger->steps[ledger->step_count]);

@@ -1,5 +1,6 @@
 #include "analysis/log_alignment.h"
 
+#include "analysis/log_repeats.h"
 #include "analysis/shape/placement.h"
 #include "analysis/timeline.h"
 #include "os/memory.h"
@@ -112,42 +113,6 @@ static struct kj_placement place(const struct aligner *aligner, const struct kj_
     return best;
 }
 
-static double mean_over(const struct kj_shape *shape, struct kj_time_range range)
-{
-    double *bin = kj_shape_bins(shape, (struct kj_grid){range.from_s, range.to_s - range.from_s, 1},
-                                1),
-           mean = *bin;
-    free(bin);
-    return mean;
-}
-
-/* A meter that does not say what it covers, but rises and falls with a sensor that does and reads
- * about the same, measures the same joules. */
-static void mark_second_opinion(const struct aligner *aligner, struct kj_series *series,
-                                double correlation)
-{
-    const struct kj_shape *reference = &aligner->reference;
-    if (!reference->series || correlation < 0.7 || !kj_measures_energy(&series->info))
-        return;
-    struct kj_series *other =
-        &aligner->recording->series[reference->series - aligner->recording->series];
-    bool vague = series->info.scope == KJ_SCOPE_UNKNOWN;
-    struct kj_shape own = kj_shape_of_series(series);
-    struct kj_time_range both = {fmax(own.extent.from_s, reference->extent.from_s),
-                                 fmin(own.extent.to_s, reference->extent.to_s)};
-    if (vague == (other->info.scope == KJ_SCOPE_UNKNOWN) || !(both.from_s < both.to_s) ||
-        !(fabs(log(mean_over(&own, both) / mean_over(reference, both))) < 0.25))
-        return;
-    struct kj_sensor_info *second = vague ? &series->info : &other->info,
-                          *first = vague ? &other->info : &series->info;
-    memcpy(second->repeats, first->name, sizeof second->repeats);
-    kj_recording_add_note(
-        aligner->recording,
-        kj_format("%s follows %s so closely that both measure the same device, so only the latter "
-                  "is counted; to count the former, pick it with --sensor.",
-                  second->name, first->name));
-}
-
 static char *explain_unplaced(const struct aligner *aligner, const struct kj_log_source *log,
                               const struct kj_placement *placement, const struct kj_series *series)
 {
@@ -202,7 +167,8 @@ static bool find_offset(struct aligner *aligner, struct kj_log_source *log,
     move_log(aligner->recording, log, placement.offset_s);
     log->offset_s += placement.offset_s;
     tell(aligner, log, &placement);
-    mark_second_opinion(aligner, series, placement.correlation);
+    if (aligner->reference.series && placement.correlation >= 0.7)
+        kj_mark_second_opinion(aligner->recording, series, aligner->reference.series);
     if (placement.how != KJ_UNPLACED)
         return true;
     char *cause = explain_unplaced(aligner, log, &placement, series);
@@ -252,6 +218,7 @@ bool kj_align_logs(struct kj_recording *recording, struct kj_log_source *logs, s
             log->offset_s = 0;
         else if (!find_offset(&aligner, log, series, error))
             return false;
+        kj_mark_repeats_of_log(recording, log);
         if (log->offset_s != 0)
             *KJ_APPEND(recording->facts, recording->fact_count) = (struct kj_fact){
                 kj_format("offset_s:%s", log->name), kj_format("%.6f", log->offset_s)};

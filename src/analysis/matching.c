@@ -17,7 +17,7 @@ bool kj_same_hardware(const struct kj_hardware_id *a, const struct kj_hardware_i
     return (*a->uuid && strcmp(a->uuid, b->uuid) == 0) || (*a->pci && strcmp(a->pci, b->pci) == 0);
 }
 
-static bool is_other_hardware(const struct kj_hardware_id *a, const struct kj_hardware_id *b)
+bool kj_other_hardware(const struct kj_hardware_id *a, const struct kj_hardware_id *b)
 {
     return !kj_same_hardware(a, b) && (both_state(a->uuid, b->uuid) || both_state(a->pci, b->pci));
 }
@@ -92,7 +92,7 @@ static bool possible_board(const struct kj_result *result, const struct kj_devic
                            uint32_t sensor)
 {
     const struct kj_sensor_info *info = info_of(result, sensor);
-    if (is_other_hardware(&info->hardware, &device->hardware))
+    if (kj_other_hardware(&info->hardware, &device->hardware))
         return false;
     if (info->scope == KJ_SCOPE_GPU)
         return device->type == KJ_DEVICE_UNKNOWN ||
@@ -111,10 +111,14 @@ static bool unstated_scope(const struct kj_result *result,
     return info_of(result, sensor)->scope == KJ_SCOPE_UNKNOWN;
 }
 
+/* For a kernels file, or where the user named the sensors. */
 static bool whatever_counts(const struct kj_result *result, const struct kj_device_info *device,
                             uint32_t sensor)
 {
-    return device->type == KJ_DEVICE_UNKNOWN && result->uses[sensor].verdict == KJ_COUNTED;
+    const struct kj_sensor_use *use = &result->uses[sensor];
+    bool chosen = kj_recording_fact(result->recording, KJ_CHOSEN_FACT) &&
+                  !kj_other_hardware(&use->info->hardware, &device->hardware);
+    return (device->type == KJ_DEVICE_UNKNOWN || chosen) && use->verdict == KJ_COUNTED;
 }
 
 static bool whole_system(const struct kj_result *result,
@@ -141,6 +145,13 @@ static void attach(struct kj_result *result, struct kj_device_row *device, senso
     }
 }
 
+/* "GPU 1" is also "gpu1" and "cuda:1". */
+static bool same_index(const char *label, const char *name)
+{
+    const char *index = name + strcspn(name, "0123456789");
+    return *index && strncmp(label, "GPU ", 4) == 0 && strcmp(label + 4, index) == 0;
+}
+
 /* A kernels file may name its devices as the log does. */
 static void prefer_namesakes(const struct kj_result *result, struct kj_device_row *device)
 {
@@ -148,7 +159,8 @@ static void prefer_namesakes(const struct kj_result *result, struct kj_device_ro
     for (size_t i = 0; *device->info->name && i < device->sensor_count; i++) {
         const struct kj_sensor_info *info = info_of(result, device->sensors[i]);
         if (strcmp(info->name, device->info->name) == 0 ||
-            strcmp(info->label, device->info->name) == 0)
+            strcmp(info->label, device->info->name) == 0 ||
+            same_index(info->label, device->info->name))
             device->sensors[kept++] = device->sensors[i];
     }
     device->sensor_count = kept ? kept : device->sensor_count;
@@ -159,7 +171,7 @@ static bool is_one_board(const struct kj_result *result, const struct kj_device_
     for (size_t i = 1; i < device->sensor_count; i++) {
         const struct kj_sensor_info *first = info_of(result, device->sensors[0]);
         const struct kj_sensor_info *other = info_of(result, device->sensors[i]);
-        if (is_other_hardware(&first->hardware, &other->hardware) ||
+        if (kj_other_hardware(&first->hardware, &other->hardware) ||
             strcmp(first->label, other->label) != 0)
             return false;
     }
@@ -287,7 +299,7 @@ bool kj_describes_device(const struct kj_result *result, const struct kj_sensor_
             has_own_sensor |= kj_measures_energy(info_of(result, i)) &&
                               kj_same_hardware(&series->hardware, &info_of(result, i)->hardware);
         return device->info->type == KJ_DEVICE_GPU && !has_own_sensor &&
-               !is_other_hardware(&series->hardware, &device->info->hardware);
+               !kj_other_hardware(&series->hardware, &device->info->hardware);
     }
     if (device->info->type == KJ_DEVICE_CPU)
         return series->scope == KJ_SCOPE_CPU || series->scope == KJ_SCOPE_PACKAGE;

@@ -42,6 +42,9 @@ static void check_coverage(struct kj_result *result)
         any_readable |= result->uses[i].readable;
     const char *advice = "See what `kerjoule sensors` finds, attach a meter with --meter, add a "
                          "saved log with --power, or estimate with --model.";
+    /* A log's own problem says more than advice about this machine. */
+    if (!any_readable && isnan(result->recording->start_s) && result->sensor_count)
+        return;
     if (!any_readable) {
         kj_warn(result, "There is no sensor that can be read, so energy is unknown. %s", advice);
         return;
@@ -105,8 +108,8 @@ static void check_readings(struct kj_result *result, size_t index)
                 name_of(result, index), ledger->missing, ledger->missing == 1 ? "" : "s");
     if (ledger->rejected)
         kj_warn(result,
-                "%s gave %zu values that cannot be true, which were rejected. Check its driver.",
-                name_of(result, index), ledger->rejected);
+                "%s gave %zu value%s that cannot be true, left out as missing. Check its driver.",
+                name_of(result, index), ledger->rejected, ledger->rejected == 1 ? "" : "s");
     if (!ledger->moved && sensor->fitted && ledger->step_count >= ENOUGH_TO_VARY)
         kj_warn(result,
                 "%s never changed while kernels ran, so it may be frozen. Check it under load with "

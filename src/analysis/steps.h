@@ -30,4 +30,5 @@ void kj_check_sensors(struct kj_result *result);
 
 /* Shared by those steps. */
 bool kj_same_hardware(const struct kj_hardware_id *a, const struct kj_hardware_id *b);
+bool kj_other_hardware(const struct kj_hardware_id *a, const struct kj_hardware_id *b);
 bool kj_measures_device(const struct kj_device_row *device, uint32_t sensor);

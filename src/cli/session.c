@@ -106,6 +106,8 @@ static void put_facts(struct kj_session *session)
         {"command", command}, {KJ_HOST_FACT, host}, {"kerjoule", KJ_VERSION}};
     for (size_t i = 0; i < KJ_COUNT(facts); i++)
         put(session, KJ_RECORD_FACT, &facts[i]);
+    if (session->options.sensors.names.count)
+        put(session, KJ_RECORD_FACT, &(struct kj_fact_record){KJ_CHOSEN_FACT, "yes"});
     struct kj_launcher launcher = kj_find_launcher();
     if (launcher.rank)
         put(session, KJ_RECORD_FACT, &(struct kj_fact_record){KJ_RANK_FACT, launcher.rank});

@@ -86,12 +86,23 @@ static bool is_taken(const struct kj_log *log, const struct kj_track *track, con
     return false;
 }
 
+/* Columns side by side, such as gpu0_w and gpu1_w, are devices too. */
+static void label_by_index(char label[KJ_NAME_SIZE], const struct kj_words *words)
+{
+    const char *gpu = strstr(words->text, "gpu"), *index = gpu ? gpu + 3 + (gpu[3] == ' ') : "";
+    int digits = (int)strspn(index, "0123456789");
+    if (digits && (!index[digits] || index[digits] == ' '))
+        snprintf(label, KJ_NAME_SIZE, "GPU %.*s", digits, index);
+}
+
 static void name_track(const struct kj_log *log, struct kj_track *track)
 {
     struct kj_sensor_info *info = &track->info;
     const struct kj_log_device *device = &log->devices[track->device];
     KJ_SET_TEXT(info->label, device->label);
     info->hardware = device->hardware;
+    if (!*info->label)
+        label_by_index(info->label, &track->words);
     char name[KJ_NAME_SIZE];
     if (log->device_count > 1 + (log->format == KJ_HWINFO) && *device->label) {
         snprintf(name, sizeof name, "%.80s (%.42s)", info->name, device->label);
@@ -197,8 +208,7 @@ static bool import_log(struct kj_log *log)
         *KJ_APPEND(log->recording->facts, log->recording->fact_count) = (struct kj_fact){
             kj_format("%s%s", COLUMNS_KEY, log->lines->path), kj_copy_text(log->columns)};
     move_to_recording(log);
-    if (kj_import_is_on_wall_clock(log->recording, log->lines->path))
-        join_with_previous_log(log->recording, log->track_count);
+    join_with_previous_log(log->recording, log->track_count);
     return true;
 }
 

@@ -41,6 +41,38 @@ static size_t run_length(const struct kj_track *track, size_t first)
     return end - first;
 }
 
+/* A log of steps gives each edge two rows with one stamp: the level before, and the one after. */
+static bool separate_edges(struct kj_track *track)
+{
+    struct kj_reading *rows = track->readings;
+    for (size_t i = 0, length; i < track->count; i += length) {
+        length = run_length(track, i);
+        bool is_edge = length == 2 && rows[i].value != rows[i + 1].value &&
+                       (!i || rows[i - 1].value == rows[i].value) &&
+                       (i + 2 == track->count || rows[i + 2].value == rows[i + 1].value);
+        if (length > 1 && !is_edge)
+            return false;
+    }
+    for (size_t i = 1; i < track->count; i++)
+        if (rows[i].time_s == rows[i - 1].time_s)
+            rows[i].time_s = nextafter(rows[i].time_s + 1e-7, INFINITY);
+    return true;
+}
+
+/* After swapped rows the times catch up; after a clock that was set back they do not. */
+static bool was_set_back(const struct kj_track *track, double spacing_s)
+{
+    const struct kj_reading *rows = track->readings;
+    for (size_t i = 3; i + 2 < track->count; i++) {
+        bool coarse =
+            rows[i - 3].time_s == rows[i - 2].time_s || rows[i + 1].time_s == rows[i + 2].time_s;
+        if (rows[i - 1].time_s - rows[i].time_s > 0.05 && !coarse &&
+            rows[i + 1].time_s - rows[i - 2].time_s < 2 * spacing_s)
+            return true;
+    }
+    return false;
+}
+
 /* A stamp coarser than the rows repeats, so the rows are spread evenly over its tick. The log
  * begins late in its first tick and ends early in its last. */
 static void spread_repeated_stamps(struct kj_track *track)
@@ -73,15 +105,17 @@ bool kj_log_order_rows(struct kj_log *log)
             reverse(track);
         } else if (device->falls) {
             /* Threads that log side by side swap a few rows; more is a second run. */
+            double spacing_s = kj_track_spacing(track);
             if (device->falls > device->rises / 4 + 1 ||
-                device->largest_fall_s > 1.5 * kj_track_spacing(track) + 0.05)
+                device->largest_fall_s > 1.5 * spacing_s + 0.05 || was_set_back(track, spacing_s))
                 return KJ_REFUSE(log->lines, device->fall_line,
                                  "the time goes back by %.6g s; if a second run starts here, split "
                                  "the file, otherwise sort its rows by time",
                                  device->largest_fall_s);
             qsort(track->readings, track->count, sizeof *track->readings, by_time);
         }
-        spread_repeated_stamps(track);
+        if (!separate_edges(track))
+            spread_repeated_stamps(track);
     }
     return true;
 }

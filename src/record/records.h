@@ -203,6 +203,7 @@ struct kj_fact_record {
 };
 
 #define KJ_HOST_FACT "host"
+#define KJ_CHOSEN_FACT "sensors chosen" /* the user named them */
 #define KJ_RANK_FACT "rank"
 #define KJ_RANKS_FACT "ranks"
 /* The key of a fact that says that the named sensor's accelerator did none of the work. */

@@ -72,7 +72,7 @@ UNIT_TEST(failed_reads_are_bridged_and_not_taken_for_zero)
     analyse();
     assert_near(result.energy_j, 50, 1e-9);
     assert_true(warned("3 missing values"));
-    assert_true(warned("1 values that cannot be true"));
+    assert_true(warned("1 value that cannot be true"));
 }
 
 UNIT_TEST(false_values_give_no_figure)
@@ -135,7 +135,7 @@ UNIT_TEST(sources_that_disagree_are_named)
 
 UNIT_TEST(stale_readings_do_not_reach_the_fit)
 {
-    struct kj_series *counter = SENSOR(.name = "polled");
+    struct kj_series *counter = SENSOR(.name = "slower than it claims", .period_s = 0.001);
     double joules = 0;
     for (int i = 0; i <= 1000; i++) {
         joules += i % 10 ? 0 : 10 + sin(i);
@@ -145,7 +145,7 @@ UNIT_TEST(stale_readings_do_not_reach_the_fit)
     size_t count;
     struct kj_power_reading *fresh =
         kj_power_readings(&result.sensors[0].ledger, &recording.series[0].info, &count);
-    assert_int_equal(count, 100);
+    assert_int_equal(count, 99);
     for (size_t i = 0; i < count; i++)
         assert_near(fresh[i].watts, 100, 10);
     free(fresh);

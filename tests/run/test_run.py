@@ -201,3 +201,9 @@ def test_under_sudo_sensors_open_as_root_and_the_program_runs_as_the_user():
         assert done.stdout.split() == ["65534", "65534"]
         assert (machine.folder / "kerjoule.kj").stat().st_uid == 65534
         assert watts(machine.report()["total"]) == pytest.approx(10, rel=0.05)
+
+
+def test_a_sensor_named_by_the_user_measures_the_kernels(machine):
+    machine.write("sys/class/hwmon/hwmon0", name="amdgpu", power1_input="@{power 20 1e6 0}")
+    report = machine.measure(LOAD, 3, "work:30:100", options=["--sensor", "amdgpu"])
+    assert watts(report["kernels"][0]) == pytest.approx(50, rel=0.05)
