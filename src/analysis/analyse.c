@@ -1,9 +1,11 @@
 #include "analysis/cluster.h"
 #include "analysis/diagnosis/diagnosis.h"
 #include "analysis/efficiency.h"
+#include "analysis/estimates.h"
 #include "analysis/host_load.h"
 #include "analysis/regions.h"
 #include "analysis/replays.h"
+#include "analysis/split.h"
 #include "analysis/steps.h"
 #include "analysis/timeline.h"
 #include "os/memory.h"
@@ -23,11 +25,14 @@ bool kj_analyse(struct kj_recording *recording, const struct kj_analysis_options
     kj_list_kernels(result);
     kj_check_run(result);
     kj_match_sensors(result);
+    kj_choose_estimated(result, options->model);
     kj_sum_total(result);
     kj_fit_sensors(result, options);
     kj_count_launches(result);
     kj_measure_replays(result, options);
+    kj_estimate_kernels(result);
     kj_tally_energy(result);
+    kj_split_sensors(result);
     kj_rank_kernels(result);
     kj_group_kernels(result);
     result->diagnosis = kj_diagnose(result);
@@ -70,9 +75,10 @@ void kj_result_free(struct kj_result *result)
     for (size_t i = 0; i < result->warning_count; i++)
         free(result->warnings[i]);
     kj_replays_free(result->replays);
-    void *arrays[] = {result->gaps.items, result->sensors,      result->uses,     result->devices,
-                      result->kernels,    result->sizes,        result->groups,   result->ranking,
-                      result->warnings,   result->size_of_kind, result->device_of};
+    kj_estimates_free(result->estimates);
+    void *arrays[] = {result->gaps.items, result->sensors,      result->uses,      result->devices,
+                      result->kernels,    result->sizes,        result->groups,    result->ranking,
+                      result->warnings,   result->size_of_kind, result->device_of, result->splits};
     for (size_t i = 0; i < KJ_COUNT(arrays); i++)
         free(arrays[i]);
     *result = (struct kj_result){0};

@@ -142,7 +142,7 @@ static struct kj_tally tally_of_sizes(const struct tallying *tallying, const uin
         tallying->portions[i] = portion;
         sum.launches += part->launches;
         sum.time_s += part->time_s;
-        if (!isnan(result->sizes[sizes[i]].tally.above_idle_j)) {
+        if (!isnan(result->sizes[sizes[i]].tally.energy.joules)) {
             sum.known_s += part->known_s;
             sum.above_idle_j += portion.share * result->sizes[sizes[i]].tally.above_idle_j;
         }
@@ -188,6 +188,7 @@ static void list_kernels(struct tallying *tallying, struct kj_region_row *row)
             end++;
         *KJ_APPEND(row->kernels, row->kernel_count) =
             (struct kj_region_kernel){kernel, tally_of_sizes(tallying, sizes + first, end - first)};
+        row->has_estimates |= result->kernels[kernel].basis == KJ_ESTIMATED;
         if (result->kernels[kernel].device != row->device)
             row->device = KJ_NONE;
     }
@@ -208,7 +209,7 @@ static void stretch(struct kj_tally *tally, double by, double doubt)
 static void reconcile(struct kj_region_row *row, double unexplained_j)
 {
     struct kj_energy *own = &row->tally.energy, part = row->launched.energy;
-    if (!(part.joules > 0) || isnan(own->joules))
+    if (!(part.joules > 0) || isnan(own->joules) || row->has_estimates)
         return;
     if (row->basis == KJ_SHARED && part.joules > own->joules) {
         double joules = fmin(part.joules, own->high_j);

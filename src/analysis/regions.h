@@ -18,7 +18,8 @@ struct kj_region_row {
     struct kj_work work; /* done within tally.known_s; 0 where none was declared */
     uint32_t device;     /* KJ_NONE unless all its kernels ran on one */
 
-    struct kj_tally launched;         /* the sum of its kernels */
+    struct kj_tally launched; /* the sum of its kernels */
+    bool has_estimates;       /* some of those are estimated, and so no part of its own energy */
     struct kj_region_kernel *kernels; /* heaviest first */
     size_t kernel_count;
 };

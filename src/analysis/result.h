@@ -113,6 +113,9 @@ struct kj_result {
     struct kj_cluster *cluster; /* NULL unless recordings were merged */
     struct kj_regions *regions;
     struct kj_replays *replays;
+    struct kj_estimates *estimates; /* NULL unless a model stands in for a sensor */
+    struct kj_split *splits;
+    size_t split_count;
     struct kj_diagnosis *diagnosis;
     char **warnings;
     size_t warning_count;
@@ -122,6 +125,7 @@ struct kj_analysis_options {
     double skip_s, duration_s; /* NAN for the whole run */
     const char *const *flops;  /* each KERNEL=N */
     size_t flops_count;
+    const struct kj_power_model *model; /* for devices without a sensor; may be NULL */
     /* What is known of a sensor's response; may be NULL. */
     struct kj_response (*response_of)(void *context, const struct kj_sensor_info *sensor);
     void (*progress)(void *context, double done); /* may be NULL */

@@ -1,5 +1,6 @@
 /* Warnings about the sensors: what they missed, and where they are not to be trusted. */
 #include "analysis/bursts.h"
+#include "analysis/estimates.h"
 #include "analysis/steps.h"
 
 #include <math.h>
@@ -45,13 +46,14 @@ static void check_coverage(struct kj_result *result)
     /* A log's own problem says more than advice about this machine. */
     if (!any_readable && isnan(result->recording->start_s) && result->sensor_count)
         return;
-    if (!any_readable) {
+    if (!any_readable && !result->estimates) {
         kj_warn(result, "There is no sensor that can be read, so energy is unknown. %s", advice);
         return;
     }
     for (size_t i = 0; i < result->device_count; i++) {
         const struct kj_device_row *device = &result->devices[i];
-        if (device->used && !device->sensor_count && !device->ambiguous)
+        if (device->used && !device->sensor_count && !device->ambiguous &&
+            !kj_is_estimated(result, i))
             kj_warn(result, "No sensor measures %s, so its kernels' energy is unknown. %s",
                     device->name, advice);
     }

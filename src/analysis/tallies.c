@@ -1,4 +1,5 @@
 /* Launches, time and energy of each row, from the fits. */
+#include "analysis/estimates.h"
 #include "analysis/statistics.h"
 #include "analysis/steps.h"
 #include "os/memory.h"
@@ -55,14 +56,14 @@ struct kj_energy kj_energy_of(const struct kj_result *result, const struct kj_po
     struct kj_energy energy = {joules, fmin(joules, kj_sorted_quantile(draws, draw_count, 0.025)),
                                fmax(joules, kj_sorted_quantile(draws, draw_count, 0.975))};
     free(draws);
-    return known ? energy : KJ_UNKNOWN_ENERGY;
+    return kj_add_estimates(result, known ? energy : KJ_UNKNOWN_ENERGY, portions, count);
 }
 
 static void add_tally(struct kj_tally *sum, const struct kj_tally *part)
 {
     sum->launches += part->launches;
     sum->time_s += part->time_s;
-    if (!isnan(part->above_idle_j)) {
+    if (!isnan(part->energy.joules)) {
         sum->known_s += part->known_s;
         sum->above_idle_j += part->above_idle_j;
     }
@@ -109,6 +110,8 @@ static bool tally_size(struct kj_result *result, uint32_t size)
     struct kj_tally *tally = &result->sizes[size].tally;
     tally->energy = kj_energy_of(result, &(struct kj_portion){size, 1}, 1);
     tally->above_idle_j = isnan(tally->energy.joules) ? NAN : 0;
+    if (kj_is_estimated(result, result->kernels[result->sizes[size].kernel].device))
+        tally->above_idle_j = tally->energy.joules - result->estimates->idle_j[size];
     const struct kj_device_row *device = device_of_size(result, size);
     bool resolved = true;
     for (size_t i = 0; !isnan(tally->above_idle_j) && i < device->sensor_count; i++) {
@@ -122,7 +125,7 @@ static bool tally_size(struct kj_result *result, uint32_t size)
 
 void kj_tally_energy(struct kj_result *result)
 {
-    result->outside_j = result->energy_j;
+    result->outside_j = kj_total_holds_estimated(result) ? NAN : result->energy_j;
     for (uint32_t i = 0; i < result->kernel_count; i++) {
         struct kj_kernel_row *kernel = &result->kernels[i];
         bool resolved = true;
@@ -132,7 +135,10 @@ void kj_tally_energy(struct kj_result *result)
         if (isnan(kernel->tally.energy.joules))
             continue;
         kernel->basis = resolved || kernel->replayed ? KJ_MEASURED : KJ_FITTED;
-        result->outside_j -= kernel->tally.energy.joules;
+        if (kj_is_estimated(result, kernel->device))
+            kernel->basis = KJ_ESTIMATED;
+        else
+            result->outside_j -= kernel->tally.energy.joules;
     }
 }
 

@@ -22,6 +22,14 @@ const struct kj_option kj_analysis_option_list[] = {
      "the sensor's response: a profile such as nvidia-hopper, or a file"},
     {"flops", 0, KJ_OPTION_TEXTS, AT(flops), "KERNEL=N",
      "the operations of one launch, for GFLOPS/W; may be repeated"},
+    {"model", 0, KJ_OPTION_TEXT, AT(estimate.name), "MODEL",
+     "estimate where there is no sensor: a file from `model fit`, or mali-t628"},
+    {"tdp", 0, KJ_OPTION_NUMBER, AT(estimate.rated_w), "WATTS",
+     "estimate from the device's rated power"},
+    {"voltage", 0, KJ_OPTION_NUMBER, AT(estimate.volts), "VOLTS",
+     "estimate from this and --current"},
+    {"current", 0, KJ_OPTION_NUMBER, AT(estimate.amperes), "AMPERES",
+     "what the device draws under load"},
     {0},
 };
 
@@ -47,7 +55,7 @@ bool kj_check_reporting(struct kj_reporting *reporting, struct kj_error *error)
         if (!kj_parse_flops(reporting->flops.items[i], &(struct kj_flops_claim){0}, error))
             return false;
     reporting->chosen_format = kj_format_named(reporting->format, error);
-    return reporting->chosen_format &&
+    return reporting->chosen_format && kj_load_chosen_model(&reporting->estimate, error) &&
            (!reporting->response ||
             kj_load_response(reporting->response, &reporting->chosen_response, error));
 }
@@ -80,6 +88,7 @@ bool kj_analyse_as_asked(struct kj_recording *recording, const struct kj_reporti
                                           .duration_s = reporting->duration_s,
                                           .flops = reporting->flops.items,
                                           .flops_count = reporting->flops.count,
+                                          .model = kj_chosen_model(&reporting->estimate),
                                           .response_of = response_of,
                                           .progress = show_progress,
                                           .context = &analysis};

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/model/choice.h"
 #include "report/report.h"
 
 struct kj_reporting {
     double skip_s, duration_s;
     const char *response;
     struct kj_texts flops;
+    struct kj_model_choice estimate;
     const char *format;
     struct kj_report_options report;
 
@@ -16,7 +18,8 @@ struct kj_reporting {
 };
 
 #define KJ_DEFAULT_REPORTING                                                                       \
-    ((struct kj_reporting){.skip_s = NAN, .duration_s = NAN, .format = "table"})
+    ((struct kj_reporting){                                                                        \
+        .skip_s = NAN, .duration_s = NAN, .estimate = KJ_NO_MODEL_CHOICE, .format = "table"})
 
 /* Each fills a struct kj_reporting: with what shapes the analysis, and its output. */
 extern const struct kj_option kj_analysis_option_list[], kj_format_option_list[];

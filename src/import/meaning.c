@@ -139,7 +139,7 @@ struct kj_meaning kj_column_meaning(const struct kj_words *words, const struct k
     case KJ_CLOCK:
         return unit || format == KJ_NVIDIA_SMI ? clock_meaning(words, format) : NOTHING;
     case KJ_LOAD:
-        if (!kj_has_words(words, "utilization|utilisation|util|busy|load|usage|sm|percent") ||
+        if (!kj_has_words(words, "utilization|utilisation|util|busy|load|usage|sm|percent|pct") ||
             (format == KJ_HWINFO && !kj_has_words(words, "gpu|total cpu")))
             return NOTHING;
         /* fall through */

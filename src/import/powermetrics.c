@@ -100,6 +100,7 @@ static const struct field {
     {"GPU active residency", "GPU highest frequency", KJ_CLOCK_MAXIMUM, KJ_SCOPE_GPU},
     {"GPU HW active residency", "GPU highest frequency", KJ_CLOCK_MAXIMUM, KJ_SCOPE_GPU},
     {"GPU 0 P-state residency", "GPU highest frequency", KJ_CLOCK_MAXIMUM, KJ_SCOPE_GPU},
+    {"Cores Active", "CPU active residency", KJ_LOAD, KJ_SCOPE_CPU},
     {"GPU die temperature", "GPU die temperature", KJ_TEMPERATURE, KJ_SCOPE_GPU},
     {"CPU die temperature", "CPU die temperature", KJ_TEMPERATURE, KJ_SCOPE_CPU},
     {"System Average frequency", "CPU frequency", KJ_CLOCK, KJ_SCOPE_CPU},

@@ -5,6 +5,7 @@
 #include "report/regions.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { MOST_LINES = 20 };
 
@@ -47,7 +48,10 @@ void kj_print_efficiency(FILE *out, const struct kj_result *result,
         kj_copy_text("work"), {{"speed"}, {"efficiency"}, {"traffic"}, {"per GB"}, {"per item"}}};
     for (size_t i = 0; i < result->kernel_count; i++) {
         const struct kj_kernel_row *kernel = &result->kernels[result->ranking[i]];
-        add_line(&grid, kernel->short_name, &kernel->tally, kernel->work);
+        char *name = kj_format("%s%s", kernel->short_name,
+                               kernel->basis == KJ_ESTIMATED ? " (estimated)" : "");
+        add_line(&grid, name, &kernel->tally, kernel->work);
+        free(name);
     }
     for (size_t i = 0; i < result->regions->count && (options->all || i < MOST_LINES); i++) {
         const struct kj_region_row *row = &result->regions->rows[i];

@@ -6,6 +6,7 @@
 #include "report/regions.h"
 #include "report/replays.h"
 #include "report/report.h"
+#include "report/split.h"
 #include "report/text.h"
 
 #include <math.h>
@@ -157,6 +158,7 @@ void kj_write_json(FILE *out, const struct kj_result *result,
     kj_json_add_regions(kj_json_add_array(root, "regions"), result);
     kj_json_add_diagnosis(root, result, result->diagnosis);
     kj_json_add_replays(root, result);
+    kj_json_add_splits(root, result);
     kj_json_add_cluster(root, result);
     json_t *warnings = kj_json_add_array(root, "warnings");
     for (size_t i = 0; i < result->warning_count; i++)

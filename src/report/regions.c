@@ -20,7 +20,8 @@ static void add_line(struct kj_grid *grid, const struct kj_region_row *row)
     cells[3] = kj_figure_of_energy(row->tally.energy, row->tally.known_s, "W");
     cells[4] = kj_figure_of_energy(row->tally.energy, 1, "J");
     if (row->kernel_count)
-        cells[5] = kj_figure_of_energy(row->launched.energy, 1, "J");
+        snprintf(cells[5].text, sizeof cells[5].text, "%s%s", row->has_estimates ? "est. " : "",
+                 kj_figure_of_energy(row->launched.energy, 1, "J").text);
 }
 
 void kj_print_regions(FILE *out, const struct kj_result *result,
@@ -51,7 +52,9 @@ void kj_print_regions(FILE *out, const struct kj_result *result,
 static void add_kernels(json_t *object, const struct kj_result *result,
                         const struct kj_region_row *row)
 {
-    kj_json_set_tally(kj_json_add_object(object, "launched"), &row->launched);
+    json_t *launched = kj_json_add_object(object, "launched");
+    kj_json_set_tally(launched, &row->launched);
+    json_object_set_new(launched, "estimated", json_boolean(row->has_estimates));
     json_t *kernels = kj_json_add_array(object, "kernels");
     for (size_t i = 0; i < row->kernel_count; i++) {
         const struct kj_kernel_row *kernel = &result->kernels[row->kernels[i].kernel];
@@ -60,6 +63,7 @@ static void add_kernels(json_t *object, const struct kj_result *result,
         kj_json_set_text(entry, "symbol", kernel->symbol);
         kj_json_set_text(entry, "device", result->devices[kernel->device].name);
         kj_json_set_tally(entry, &row->kernels[i].tally);
+        json_object_set_new(entry, "estimated", json_boolean(kernel->basis == KJ_ESTIMATED));
     }
 }
 

@@ -6,6 +6,7 @@
 #include "report/findings.h"
 #include "report/regions.h"
 #include "report/replays.h"
+#include "report/split.h"
 #include "report/text.h"
 
 #include <math.h>
@@ -60,6 +61,7 @@ void kj_write_table(FILE *out, const struct kj_result *result,
         kj_print_groups(out, result);
     }
     kj_print_ranks(out, result, options);
+    kj_print_splits(out, result);
     kj_print_replays(out, result);
     kj_print_regions(out, result, options);
     kj_print_efficiency(out, result, options);

@@ -1,4 +1,5 @@
-#include "analysis/host_load.h"
+#include "analysis/estimates.h"
+#include "analysis/split.h"
 #include "os/memory.h"
 #include "report/figures.h"
 #include "report/table.h"
@@ -19,8 +20,10 @@ struct line {
 struct section {
     const struct kj_result *result;
     bool *has_device;
+    bool estimated;
     const struct kj_device_row *device;
-    double energy_j, idle_w, host_j;
+    double energy_j, idle_w;
+    struct kj_energy host;
     struct line *lines;
     size_t line_count;
 };
@@ -37,7 +40,9 @@ static void add_line(struct section *section, char *name, const struct kj_tally 
         line->cells[2] = kj_figure(is_one_kernel ? kj_energy_per_launch(tally) : NAN, "J");
     line->cells[3] = kj_figure_of_energy(tally->energy, tally->known_s, "W");
     line->cells[4] = kj_figure_of_energy(tally->energy, 1, "J");
-    line->cells[5] = kj_figure_of_share(tally->energy.joules / section->energy_j);
+    line->cells[5] = section->estimated && !isnan(tally->energy.joules)
+                         ? (struct kj_figure){"estimated"}
+                         : kj_figure_of_share(tally->energy.joules / section->energy_j);
 }
 
 static void add_kernel(struct section *section, const char *indent, uint32_t index)
@@ -104,17 +109,16 @@ static void add_kernels(struct section *section, bool all)
 static void add_remainder(struct section *section)
 {
     const struct kj_result *result = section->result;
-    double rest_j = section->energy_j - section->host_j;
+    double rest_j = section->energy_j - section->host.joules;
     for (size_t i = 0; i < result->kernel_count; i++)
         if (section->has_device[result->kernels[i].device])
             rest_j -= fmax(0, result->kernels[i].tally.energy.joules);
     if (isnan(section->idle_w))
         return;
-    if (section->host_j > 0)
+    if (section->host.joules > 0)
         add_line(section, kj_copy_text("CPU load"),
-                 &(struct kj_tally){.time_s = NAN,
-                                    .known_s = result->duration_s,
-                                    .energy = {section->host_j, NAN, NAN}},
+                 &(struct kj_tally){
+                     .time_s = NAN, .known_s = result->duration_s, .energy = section->host},
                  false);
     double idle_s = result->sensors[section->device->sensors[0]].idle_s;
     /* Over a sliver of time, the remainder is the fit's error more than it is idle power. */
@@ -133,8 +137,11 @@ static void sum_sensors(struct section *section)
         const struct kj_sensor_row *sensor = &section->result->sensors[device->sensors[i]];
         section->energy_j += sensor->accounted_j;
         section->idle_w += sensor->fitted ? sensor->fit.idle_w : NAN;
-        for (size_t j = 0; sensor->fitted && sensor->host_load && j < sensor->host_load->count; j++)
-            section->host_j += sensor->fit.covariates[j].energy_j;
+        const struct kj_split *split = kj_split_of(section->result, device->sensors[i]);
+        if (split)
+            section->host = (struct kj_energy){section->host.joules + split->cpu.joules,
+                                               section->host.low_j + split->cpu.low_j,
+                                               section->host.high_j + split->cpu.high_j};
     }
 }
 
@@ -152,7 +159,9 @@ static void print_heading(FILE *out, const struct section *section)
                                 : sensor      ? sensor->name
                                               : "Kernels",
                                 52);
-    const char *scope = sensor ? scopes[sensor->scope] : "no sensor, ";
+    const char *scope = sensor               ? scopes[sensor->scope]
+                        : section->estimated ? "estimated, not measured, "
+                                             : "no sensor, ";
     fprintf(out, "%s, %s%s", name, scope ? scope : "",
             kj_figure(section->result->duration_s, "s").text);
     if (!isnan(section->energy_j))
@@ -195,6 +204,7 @@ static void print_section(FILE *out, const struct kj_result *result, size_t devi
 {
     struct section section = {.result = result,
                               .has_device = KJ_NEW(bool, result->device_count),
+                              .estimated = kj_is_estimated(result, device),
                               .device = &result->devices[device]};
     for (size_t i = 0; i < result->device_count; i++)
         section.has_device[i] = share_sensors(section.device, &result->devices[i]);
@@ -202,6 +212,8 @@ static void print_section(FILE *out, const struct kj_result *result, size_t devi
     *KJ_APPEND(section.lines, section.line_count) =
         (struct line){kj_copy_text("kernel"),
                       {{"launches"}, {"time"}, {"per launch"}, {"power"}, {"energy"}, {"share"}}};
+    if (section.estimated)
+        section.lines->cells[5] = (struct kj_figure){"basis"};
     add_kernels(&section, all);
     add_remainder(&section);
     print_heading(out, &section);

@@ -72,6 +72,20 @@ static struct kj_lane lane_of(const struct kj_recording *recording, uint32_t lan
     return lane == KJ_NONE ? (struct kj_lane){0} : recording->lanes[lane];
 }
 
+/* No sensor's track shows its power. */
+static void put_estimate(const struct trace *trace, const struct kj_launch *launch)
+{
+    const struct kj_result *result = trace->result;
+    const struct kj_tally *tally = &result->sizes[result->size_of_kind[launch->kind]].tally;
+    int64_t size = result->recording->kinds[launch->kind].size;
+    fputs(",\"args\":{\"basis\":\"estimated\"", trace->out);
+    if (size)
+        fprintf(trace->out, ",\"size\":%" PRId64, size);
+    if (isfinite(tally->energy.joules / tally->known_s))
+        fprintf(trace->out, ",\"estimated_mean_w\":%.4g", tally->energy.joules / tally->known_s);
+    fputc('}', trace->out);
+}
+
 static void put_launches(struct trace *trace, char *const *names)
 {
     const struct kj_result *result = trace->result;
@@ -87,7 +101,9 @@ static void put_launches(struct trace *trace, char *const *names)
                                       lane.queue};
         start_slice(trace, key, lane.pid ? "queue" : "kernels",
                     (struct kj_time_range){launch->start_s, launch->end_s}, names[kernel]);
-        if (kind->size)
+        if (result->kernels[kernel].basis == KJ_ESTIMATED)
+            put_estimate(trace, launch);
+        else if (kind->size)
             fprintf(trace->out, ",\"args\":{\"%s\":%" PRId64 "}",
                     kind->activity == KJ_TRANSFER ? "bytes" : "size", kind->size);
         fputc('}', trace->out);

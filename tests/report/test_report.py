@@ -12,7 +12,7 @@ POWER_W = {"_Z4gemmIfEvPT_": 400, "copy": 200}
 LOGS = ["--power", "power.csv", "--kernels", "kernels.csv"]
 
 
-def write_logs(machine, launches, power_of, seconds):
+def write_logs(machine, launches, power_of, seconds, noise_j=0.005):
     """A counter read a hundred times a second, with a little noise."""
     with open(machine.folder / "kernels.csv", "w", newline="") as file:
         csv.writer(file).writerows([("name", "start_s", "end_s"), *launches])
@@ -23,7 +23,7 @@ def write_logs(machine, launches, power_of, seconds):
             extra_j[step + 1] += max(0, overlap) * (power_of[name] - IDLE_W)
     noise, joules, rows = random.Random(1), 0, ["time_s,energy_j"]
     for step, extra in enumerate(extra_j):
-        joules += IDLE_W / 100 + extra + noise.gauss(0, 0.005)
+        joules += IDLE_W / 100 + extra + noise.gauss(0, noise_j)
         rows.append(f"{step / 100},{joules}")
     (machine.folder / "power.csv").write_text("\n".join(rows))
 
@@ -86,7 +86,7 @@ def test_kernels_that_always_run_together_are_shared(machine):
         for name in ["scale", "a'd.d", "a'd.d", "scale"] * 50:
             launches.append((name, time, time := time + 1e-4))
         time += chooser.uniform(0, 0.05)
-    write_logs(machine, launches, {"scale": 150, "a'd.d": 450}, 10)
+    write_logs(machine, launches, {"scale": 150, "a'd.d": 450}, 10, noise_j=0.05)
     report = machine.report(*LOGS)
     assert [row["basis"] for row in report["kernels"]] == ["shared", "shared"]
     assert watts(report["groups"][0]) == pytest.approx(300, rel=0.02)

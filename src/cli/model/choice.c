@@ -8,17 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define AT(field) offsetof(struct kj_model_choice, field)
-
-const struct kj_option kj_model_option_list[] = {
-    {"model", 0, KJ_OPTION_TEXT, AT(name), "MODEL",
-     "estimate where there is no sensor: a file from `model fit`, or mali-t628"},
-    {"tdp", 0, KJ_OPTION_NUMBER, AT(rated_w), "WATTS", "estimate from the device's rated power"},
-    {"voltage", 0, KJ_OPTION_NUMBER, AT(volts), "VOLTS", "estimate from this and --current"},
-    {"current", 0, KJ_OPTION_NUMBER, AT(amperes), "AMPERES", "what the device draws under load"},
-    {0},
-};
-
 static bool load_model(const char *name, struct kj_power_model *model, struct kj_error *error)
 {
     char *folder = kj_installed_path("share/kerjoule/models");

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/model/power_model.h"
-#include "cli/command.h"
 
 struct kj_model_choice {
     const char *name;
@@ -11,9 +10,6 @@ struct kj_model_choice {
 };
 
 #define KJ_NO_MODEL_CHOICE ((struct kj_model_choice){.rated_w = NAN, .volts = NAN, .amperes = NAN})
-
-/* Fills a struct kj_model_choice. */
-extern const struct kj_option kj_model_option_list[];
 
 bool kj_load_chosen_model(struct kj_model_choice *choice, struct kj_error *error);
 
