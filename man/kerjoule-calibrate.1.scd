@@ -60,6 +60,9 @@ _[response]_. What it leaves out is learned from each run.
 	The converter's rate, or 0 for none; how far from it to look (2.5 %); and
 	the length of one snapshot.
 
+*limit_w*
+	The sustained power limit, for a log that does not give it.
+
 *host_load_w*
 	Watts per unit of CPU load and their standard deviation, once for each
 	measure of the load.

@@ -22,7 +22,8 @@ static const struct {
             {"window_s", AT(window_s)},
             {"converter_hz", AT(converter_hz)},
             {"converter_range_hz", AT(converter_range_hz)},
-            {"snapshot_s", AT(snapshot_s)}};
+            {"snapshot_s", AT(snapshot_s)},
+            {"limit_w", AT(limit_w)}};
 
 static bool parse(const char *text, double *numbers, size_t count, double least)
 {

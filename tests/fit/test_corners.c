@@ -203,6 +203,65 @@ UNIT_TEST(launches_that_no_reading_saw_fail)
     assert_false(kj_fit_power(&corner.run.problem, &corner.fit, &error));
 }
 
+UNIT_TEST(brief_work_on_a_gated_device_gets_its_power)
+{
+    struct corner corner = {0};
+    for (int i = 0; i < 5; i++)
+        launch(&corner, 1, 0.41 + 0.2 * i, 0.4101 + 0.2 * i);
+    pose(&corner, 40, 0.05);
+    for (size_t i = 0; i < 40; i++)
+        corner.readings[i].watts -= 0.998 * IDLE_W;
+    fit(&corner);
+    assert_near(corner.fit.columns[1].power_w, extra_w[1], 0.1 * extra_w[1]);
+    kj_fit_free(&corner.fit);
+}
+
+static void spoil_readings(struct corner *corner, uint64_t *seed)
+{
+    struct kj_fit_problem *problem = &corner->run.problem;
+    double noise_w = IDLE_W * pow(10, sim_between(seed, -6, 0.5));
+    bool points = sim_between(seed, 0, 1) < 0.5;
+    problem->total_j = 0;
+    for (size_t i = 0; i < problem->reading_count; i++) {
+        struct kj_power_reading *reading = &corner->readings[i];
+        reading->watts = fmax(0, reading->watts + sim_between(seed, -noise_w, noise_w));
+        reading->watts *= sim_between(seed, 0, 1) < 0.01 ? 100 : 1;
+        problem->total_j += reading->watts * reading->span_s;
+        reading->span_s *= !points;
+        if (i && points && sim_between(seed, 0, 1) < 0.05)
+            reading->time_s = reading[-1].time_s;
+    }
+}
+
+UNIT_TEST(any_small_problem_gives_a_sound_result)
+{
+    for (uint64_t round = 0; round < 300; round++) {
+        uint64_t seed = round;
+        struct corner corner = {0};
+        double start_s = sim_between(&seed, -0.1, 0.3);
+        launch(&corner, 0, start_s, 0.3);
+
+        for (int more = (int)sim_between(&seed, 0, 8); more > 0; more--) {
+            start_s += sim_between(&seed, 0, 0.2);
+            launch(&corner, (uint32_t)sim_between(&seed, 0, 3), start_s,
+                   start_s + pow(10, sim_between(&seed, -8, 0.3)));
+        }
+        size_t count = (size_t)pow(10, sim_between(&seed, 0, 2.3));
+        pose(&corner, count, 1 / (double)count);
+        spoil_readings(&corner, &seed);
+        corner.launches[0].end_s = corner.readings[0].time_s + 0.3;
+        struct kj_fit_problem *problem = &corner.run.problem;
+        struct kj_reading load[] = {{0, NAN}, {0.4, sim_between(&seed, 0, 1)}, {0.4, 1}, {0.9, 0}};
+        problem->covariates = &(struct kj_covariate){load, round / 3 % 5, NAN, NAN};
+        problem->covariate_count = round % 3 == 0;
+        problem->response = sim_sensors[round % sim_sensor_count].profile;
+        problem->context.from_s = round % 2 ? NAN : sim_between(&seed, -1, 2);
+        problem->limit_w = round % 7 ? NAN : 20;
+        fit(&corner);
+        kj_fit_free(&corner.fit);
+    }
+}
+
 UNIT_TEST(the_clock_is_found_behind_late_and_missing_stamps)
 {
     enum { COUNT = 900 };
@@ -239,6 +298,8 @@ int main(void)
         cmocka_unit_test(kernels_never_exceed_the_total),
         cmocka_unit_test(a_sensor_that_reads_nothing_gives_no_energy),
         cmocka_unit_test(launches_that_no_reading_saw_fail),
+        cmocka_unit_test(brief_work_on_a_gated_device_gets_its_power),
+        cmocka_unit_test(any_small_problem_gives_a_sound_result),
         cmocka_unit_test(the_clock_is_found_behind_late_and_missing_stamps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -231,6 +231,7 @@ UNIT_TEST(a_host_that_moves_with_the_kernels_needs_a_calibration)
     assert_near(share_held(&trial), 1, 0);
     assert_true(reach(&trial, 0, program.kinds) > 0.1);
     struct trial calibration;
+    program.work_s = 30;
     program.host = SIM_HOST_APART;
     start(&calibration, "fast counter", &program);
     trial.run.problem.response = calibration.fit.response;

@@ -13,6 +13,7 @@
 /* Shifts that reach other optima: of the delay, as shares of the response's length, or of a
  * converter's phase, in half cycles. */
 static const double shifts[] = {-0.04, 0.04, -0.1, 0.1, -0.2, 0.2, -0.35, 0.35};
+/* All are even, because draws come in pairs. */
 enum { RANDOM_TRIES = 10, MOST = KJ_MOST_RIVALS + RANDOM_TRIES + KJ_COUNT(shifts) };
 
 struct explorer {
@@ -82,10 +83,7 @@ static void try_neighbours(struct explorer *explorer)
            *knots = step + kj_linear_count(model) + KJ_SHAPE_COUNT;
     uint64_t seed = 2;
     for (size_t attempt = 0; attempt < RANDOM_TRIES; attempt++) {
-        for (size_t i = 0; i < loose.size; i++)
-            step[i] = attempt % 2 ? -step[i] : kj_random_normal(&seed);
-        if (attempt % 2 == 0)
-            kj_factor_colour(loose.factor, loose.size, step);
+        kj_posterior_draw(&loose, kj_linear_count(model), attempt, &seed, step);
         struct kj_explanation moved = kj_explanation_copy(model, explorer->best);
         for (size_t i = 0; i < KJ_SHAPE_COUNT; i++)
             moved.shape[i] += step[kj_linear_count(model) + i];
@@ -122,6 +120,27 @@ struct kj_alternatives kj_alternatives_of(const struct kj_model *model,
     for (size_t i = 0; i < explorer.found.count; i++)
         explorer.found.shares[i] /= sum;
     return explorer.found;
+}
+
+struct kj_alternatives kj_linear_alternatives(const struct kj_model *model,
+                                              const struct kj_survey *survey)
+{
+    size_t columns = model->problem->column_count;
+    struct kj_alternatives found = {MOST, columns, KJ_NEW(double, MOST),
+                                    KJ_NEW(double, MOST *columns)};
+    struct kj_posterior loose;
+    kj_posterior_spread(&survey->equations, &survey->prior, kj_temper(model) / 2, &loose);
+    double *step = KJ_NEW(double, loose.size);
+    uint64_t seed = 2;
+    for (size_t at = 0; at < MOST; at++) {
+        kj_posterior_draw(&loose, kj_linear_count(model), at, &seed, step);
+        found.shares[at] = 1.0 / MOST;
+        for (size_t i = 0; i < columns; i++)
+            found.changes_w[at * columns + i] = kj_extra_w(model, step, i);
+    }
+    free(step);
+    kj_posterior_free(&loose);
+    return found;
 }
 
 const double *kj_alternative_at(const struct kj_alternatives *alternatives, double place)

@@ -15,6 +15,10 @@ struct kj_alternatives kj_alternatives_of(const struct kj_model *model,
                                           const struct kj_rivals *rivals,
                                           const struct kj_survey *survey);
 
+/* The same without fitting again, for runs too large for that: it follows the survey's slopes. */
+struct kj_alternatives kj_linear_alternatives(const struct kj_model *model,
+                                              const struct kj_survey *survey);
+
 /* The changes of the alternative that lies at `place`, from 0 to 1, among all by their shares. */
 const double *kj_alternative_at(const struct kj_alternatives *alternatives, double place);
 double kj_mean_change_w(const struct kj_alternatives *alternatives, size_t column);

@@ -77,18 +77,14 @@ static void draw_steps(struct ledger *ledger, const struct kj_posterior *posteri
 {
     size_t size = posterior->size;
     double *offsets = KJ_NEW(double, size);
-    for (size_t row = 0; row < ledger->rows; row++) {
-        /* Draws come in mirrored pairs, which steadies their quantiles. */
-        bool mean = row + 1 == ledger->rows, fresh = !mean && row % 2 == 0;
-        for (size_t i = 0; i < size; i++)
-            offsets[i] = mean ? 0 : fresh ? kj_random_normal(&ledger->seed) : -offsets[i];
-        if (fresh) {
-            kj_factor_colour(posterior->factor, size, offsets);
+    for (size_t row = 0; row + 1 < ledger->rows; row++) {
+        kj_posterior_draw(posterior, 0, row, &ledger->seed, offsets);
+        if (row % 2 == 0)
             add_model_doubt(ledger, offsets);
-        }
-        for (size_t i = 0; i < size; i++)
-            ledger->steps[row * size + i] = posterior->step[i] + offsets[i];
+        cblas_dcopy((int)size, offsets, 1, ledger->steps + row * size, 1);
     }
+    for (size_t row = 0; row < ledger->rows; row++)
+        cblas_daxpy((int)size, 1, posterior->step, 1, ledger->steps + row * size, 1);
     free(offsets);
 }
 

@@ -31,9 +31,9 @@ static double ceiling_j(const struct kj_model *model, const struct kj_explanatio
                         const struct kj_fit *fit, size_t column)
 {
     const struct kj_belief *prior = &best->kernel_prior;
-    double most_w =
-        fmax(fit->idle_w + fmin(prior->high, prior->mean + 4 * hypot(prior->sd, best->common_sd_w)),
-             1.2 * model->peak_w);
+    double most_w = fmax(
+        fit->idle_w + fmin(prior->high, prior->mean + 4.5 * hypot(prior->sd, best->common_sd_w)),
+        1.2 * model->peak_w);
     return fit->columns[column].resolved ? INFINITY : most_w * model->exposures[column].busy_s;
 }
 

@@ -6,10 +6,16 @@
 #include "analysis/fit/numbers.h"
 #include "analysis/fit/search.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* Bounds on the number of powers that are fitted apart. */
 enum { SEARCH_SLOTS = 128, MOST_SLOTS = 1024 };
+#define MOST_PRODUCTS 2.5e11 /* readings times slots squared */
+
+/* Of the busy time. With more in shared slots, the search fits too roughly to weigh alternatives.
+ */
+#define MOST_POOLED_SHARE 0.2
 
 static void report(const struct kj_fit_problem *problem, double done)
 {
@@ -34,13 +40,30 @@ static bool readings_meet_launches(const struct kj_fit_problem *problem)
     return !any;
 }
 
+static size_t slots_for(const struct kj_fit_problem *problem)
+{
+    double readings = (double)problem->reading_count;
+    return (size_t)kj_clamp(fmin(readings / 2, sqrt(MOST_PRODUCTS / readings)), SEARCH_SLOTS,
+                            MOST_SLOTS);
+}
+
+static double pooled_share(const struct kj_model *model)
+{
+    double all_s = 0, own_s = 0;
+    for (size_t i = 0; i < model->problem->column_count; i++) {
+        all_s += model->exposures[i].busy_s;
+        own_s +=
+            model->column_of_slot[model->slot_of_column[i]] == i ? model->exposures[i].busy_s : 0;
+    }
+    return all_s > own_s ? 1 - own_s / all_s : 0;
+}
+
 static void conclude_whole(const struct kj_fit_problem *problem, const struct kj_model *excerpt,
                            const struct kj_explanation *found,
                            const struct kj_alternatives *alternatives, struct kj_fit *fit)
 {
     struct kj_model whole;
-    kj_model_init(&whole, problem,
-                  (size_t)kj_clamp((double)problem->reading_count / 2, SEARCH_SLOTS, MOST_SLOTS));
+    kj_model_init(&whole, problem, slots_for(problem));
     kj_model_time_readings(&whole, excerpt->on_clock);
     report(problem, 0.3);
     struct kj_explanation best = kj_extend_explanation(excerpt, found, &whole);
@@ -48,7 +71,11 @@ static void conclude_whole(const struct kj_fit_problem *problem, const struct kj
     struct kj_survey survey;
     kj_refine(&whole, 1, &best, &survey);
     report(problem, 0.9);
-    kj_conclude(&whole, &best, &survey, alternatives, fit);
+    struct kj_alternatives linear = {0};
+    if (!alternatives->count)
+        linear = kj_linear_alternatives(&whole, &survey);
+    kj_conclude(&whole, &best, &survey, linear.count ? &linear : alternatives, fit);
+    kj_alternatives_free(&linear);
     kj_survey_free(&survey);
     kj_explanation_free(&best);
     kj_model_free(&whole);
@@ -74,7 +101,9 @@ bool kj_fit_power(const struct kj_fit_problem *problem, struct kj_fit *fit, stru
     report(problem, whole ? 0.7 : 0.15);
     struct kj_survey survey;
     kj_survey_make(&model, &rivals.all[0], &survey);
-    struct kj_alternatives alternatives = kj_alternatives_of(&model, &rivals, &survey);
+    struct kj_alternatives alternatives = {0};
+    if (pooled_share(&model) < MOST_POOLED_SHARE)
+        alternatives = kj_alternatives_of(&model, &rivals, &survey);
     report(problem, whole ? 0.9 : 0.2);
     if (whole)
         kj_conclude(&model, &rivals.all[0], &survey, &alternatives, fit);

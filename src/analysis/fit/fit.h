@@ -11,12 +11,13 @@ struct kj_response {
     double converter_hz; /* the rate of its snapshots; 0 if it has no such clock */
     double snapshot_s;
     double converter_range_hz; /* how far from converter_hz the rate may lie */
+    double limit_w; /* the highest of the boards that have this sensor, for a problem without one */
     /* The watts per unit of each covariate. They count only where the numbers of the two agree. */
     size_t host_count;
     double host_w[KJ_MOST_HOST_LOADS], host_sd_w[KJ_MOST_HOST_LOADS];
 };
 
-#define KJ_UNKNOWN_RESPONSE ((struct kj_response){NAN, NAN, NAN, NAN, NAN, NAN, 0, {0}, {0}})
+#define KJ_UNKNOWN_RESPONSE ((struct kj_response){NAN, NAN, NAN, NAN, NAN, NAN, NAN, 0, {0}, {0}})
 
 /* A sound reading. Steps of a counter and interval means cover span_s before time_s. */
 struct kj_power_reading {

@@ -20,7 +20,14 @@
 /* The strength that a line needs where a converter is expected, and where none is known of. */
 #define EXPECTED_STRENGTH 2.5
 #define UNEXPECTED_STRENGTH 12.0
-enum { MOST_LINES = 6, MOST_REFINED = 2, TURNS = 16, FEWEST_EDGES = 100, FEWEST_READINGS = 40 };
+enum {
+    MOST_LINES = 6,
+    MOST_REFINED = 3,
+    TURNS = 16,
+    MOST_TURNS = 2,
+    FEWEST_EDGES = 100,
+    FEWEST_READINGS = 40
+};
 
 struct attempt {
     struct kj_converter converter;
@@ -210,17 +217,20 @@ static bool settle(const struct kj_model *model, const struct kj_explanation *sm
 static void add_locked(const struct kj_model *model, const struct kj_explanation *smooth,
                        struct kj_converter converter, struct kj_rivals *rivals)
 {
-    struct kj_explanation locked, turned;
-    if (!settle(model, smooth, converter, &locked))
-        return;
-    double turn = rival_turn(model, &locked);
-    if (turn != 0) {
-        converter = kj_converter_copy(&locked.converter);
-        kj_converter_turn(&converter, turn);
-        if (settle(model, smooth, converter, &turned))
-            kj_rivals_add(rivals, &turned);
+    double best_cost = INFINITY;
+    struct kj_explanation locked;
+    for (int turns = 0; settle(model, smooth, converter, &locked); turns++) {
+        bool leads = locked.cost < best_cost - kj_temper(model);
+        double turn = leads && turns < MOST_TURNS ? rival_turn(model, &locked) : 0;
+        best_cost = locked.cost;
+        if (turn != 0) {
+            converter = kj_converter_copy(&locked.converter);
+            kj_converter_turn(&converter, turn);
+        }
+        kj_rivals_add(rivals, &locked);
+        if (turn == 0)
+            return;
     }
-    kj_rivals_add(rivals, &locked);
 }
 
 void kj_lock_converter(const struct kj_model *model, struct kj_rivals *rivals)
@@ -232,7 +242,7 @@ void kj_lock_converter(const struct kj_model *model, struct kj_rivals *rivals)
     size_t count = attempt_lines(model, &smooth, attempts);
     for (size_t i = 0; i < count; i++) {
         if (i < MOST_REFINED &&
-            attempts[i].gain > fmax(chance_gain(model) / 3, 0.6 * attempts[0].gain))
+            attempts[i].gain > fmax(chance_gain(model) / 3, 0.55 * attempts[0].gain))
             add_locked(model, &smooth, attempts[i].converter, rivals);
         else
             free(attempts[i].converter.phases);

@@ -152,6 +152,21 @@ static struct kj_time_range relevant_range(const struct kj_model *model)
         work.to_s + AFTERMATH_S + margin_s};
 }
 
+/* Whether the work ever fills half the time between two readings. */
+static bool fills_a_period(const struct kj_model *model)
+{
+    const struct kj_edges *edges = &model->edges;
+    double backlog_s = 0; /* grows while launches run, and drains between them */
+    long running = 0;
+    for (size_t i = 0; i < edges->count && backlog_s < model->period_s / 2; i++) {
+        if (i)
+            backlog_s =
+                fmax(0, backlog_s + (running ? 1 : -0.3) * (edges->times[i] - edges->times[i - 1]));
+        running += edges->codes[i] & 1 ? -1 : 1;
+    }
+    return backlog_s >= model->period_s / 2;
+}
+
 void kj_model_time_readings(struct kj_model *model, bool on_clock)
 {
     memcpy(model->readings, model->problem->readings, model->count * sizeof *model->readings);
@@ -174,6 +189,7 @@ void kj_model_init(struct kj_model *model, const struct kj_fit_problem *problem,
     assign_slots(model, most_slots);
     add_tracks(model);
     model->relevant = relevant_range(model);
+    model->loaded = model->peak_w > 2.5 * model->low_w && fills_a_period(model);
 }
 
 void kj_model_free(struct kj_model *model)

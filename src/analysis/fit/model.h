@@ -22,6 +22,7 @@ struct kj_model {
     double *late_s;  /* how far behind that clock each was stamped */
     double period_s; /* between readings, typically */
     double low_w, peak_w;
+    bool loaded; /* the readings show sustained work, and so the scale of a kernel's power */
     struct kj_time_range relevant; /* readings outside it say little about the work */
 
     struct kj_edges edges;

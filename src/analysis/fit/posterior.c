@@ -128,6 +128,15 @@ void kj_posterior_spread(const struct kj_equations *equations, const struct kj_p
     free(sites);
 }
 
+void kj_posterior_draw(const struct kj_posterior *posterior, size_t first, size_t index,
+                       uint64_t *seed, double *offsets)
+{
+    for (size_t i = 0; i < posterior->size; i++)
+        offsets[i] = index % 2 ? -offsets[i] : i < first ? 0 : kj_random_normal(seed);
+    if (index % 2 == 0)
+        kj_factor_colour(posterior->factor, posterior->size, offsets);
+}
+
 double kj_noise_inflation(const struct kj_model *model, const struct kj_equations *equations,
                           const struct kj_prior *prior)
 {

@@ -13,24 +13,28 @@
 #define TAIL_SHARE 0.025
 #define SETTLING_S 4e-6
 
-#define PHASE_DOUBT 0.04   /* in cycles, of a converter that is being followed */
+#define PHASE_DOUBT 0.04 /* in cycles, of a converter that is being followed */
+#define UNSEEN_OVER_PEAK                                                                           \
+    1000            /* a gated device idles at next to nothing, and brief work barely shows */
+#define PROOF_Z 5.0 /* what a power far outside the prior needs in order to widen it */
 #define TRANSFER_SHARE 0.4 /* of a kernel's power above idle */
 
 static double headroom_w(const struct kj_model *model)
 {
-    double limit_w = model->problem->limit_w;
+    const struct kj_fit_problem *problem = model->problem;
+    double limit_w = problem->limit_w > 0 ? problem->limit_w : problem->response.limit_w;
     return limit_w > 0 ? BURST_OVER_LIMIT * fmax(limit_w, model->peak_w) - model->low_w : INFINITY;
 }
 
-static struct kj_belief vague_power(const struct kj_model *model)
+static struct kj_belief vague_power(const struct kj_model *model, bool unbounded)
 {
-    return (struct kj_belief){(model->peak_w - model->low_w) / 2, 2 * model->peak_w, 0,
-                              headroom_w(model)};
+    double sd = (unbounded ? UNSEEN_OVER_PEAK : 2) * model->peak_w;
+    return (struct kj_belief){(model->peak_w - model->low_w) / 2, sd, 0, headroom_w(model)};
 }
 
 void kj_kernel_prior_init(const struct kj_model *model, struct kj_explanation *explanation)
 {
-    explanation->kernel_prior = vague_power(model);
+    explanation->kernel_prior = vague_power(model, !model->loaded);
 }
 
 /* What a calibration says of a covariate's watts; its mean is NAN without one. */
@@ -100,7 +104,7 @@ static struct kj_belief belief_in(const struct kj_model *model,
  */
 static struct kj_belief pooled_power(const struct kj_model *model,
                                      const struct kj_equations *equations,
-                                     const struct kj_explanation *explanation)
+                                     const struct kj_explanation *explanation, bool unbounded)
 {
     size_t first = kj_idle_index(model), size = 2 + model->track_count, last = size - 1;
     double *matrix = KJ_NEW(double, size *size), *vector = KJ_NEW(double, size);
@@ -119,7 +123,7 @@ static struct kj_belief pooled_power(const struct kj_model *model,
     }
     for (size_t i = 0; i < size; i++) {
         struct kj_belief belief =
-            i < last ? belief_in(model, explanation, first + i) : vague_power(model);
+            i < last ? belief_in(model, explanation, first + i) : vague_power(model, unbounded);
         matrix[i * size + i] += 1 / kj_square(belief.sd);
         vector[i] += belief.mean / kj_square(belief.sd);
     }
@@ -134,15 +138,20 @@ static struct kj_belief pooled_power(const struct kj_model *model,
 void kj_kernel_prior_learn(const struct kj_model *model, const struct kj_equations *equations,
                            struct kj_explanation *explanation)
 {
-    struct kj_belief pooled = pooled_power(model, equations, explanation);
+    struct kj_belief pooled = pooled_power(model, equations, explanation, !model->loaded);
+    if (pooled.mean < PROOF_Z * pooled.sd)
+        pooled = pooled_power(model, equations, explanation, false);
     double mean = kj_clamp(pooled.mean, 0, headroom_w(model));
     double idle_w = kj_clamp(explanation->watts[kj_idle_index(model)], 0, model->peak_w);
     /* Light work says little about how much a rare kernel may draw; idle power and limit do. */
-    double sd = fmax(fmax(0.55 * mean, 0.25 * model->peak_w), 1.5 * idle_w);
+    double sd = fmax(fmax(0.55 * mean, 0.25 * model->peak_w), (model->loaded ? 1.5 : 3) * idle_w);
     if (isfinite(headroom_w(model)))
         sd = kj_clamp(sd, 0.2 * headroom_w(model), 0.4 * headroom_w(model));
-    for (size_t i = 0; i < model->slot_count; i++)
-        sd = fmax(sd, fabs(explanation->watts[i] - mean) / 4);
+    for (size_t i = 0; i < model->slot_count; i++) {
+        double apart_w = fabs(explanation->watts[i] - mean);
+        if (apart_w * sqrt(equations->matrix[i * equations->size + i]) > PROOF_Z)
+            sd = fmax(sd, apart_w / (model->loaded ? 3.5 : 2));
+    }
     explanation->kernel_prior.mean = mean;
     explanation->kernel_prior.sd = sd;
     explanation->common_sd_w = pooled.sd;

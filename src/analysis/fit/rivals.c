@@ -31,3 +31,11 @@ double kj_odds(const struct kj_model *model, double loss)
 {
     return exp(-loss / (2 * kj_temper(model)));
 }
+
+void kj_keep_cheaper(struct kj_explanation *kept, struct kj_explanation *other)
+{
+    bool cheaper = other->cost < kept->cost;
+    kj_explanation_free(cheaper ? kept : other);
+    if (cheaper)
+        *kept = *other;
+}

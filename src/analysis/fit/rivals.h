@@ -19,3 +19,6 @@ void kj_rivals_free(struct kj_rivals *rivals);
 double kj_temper(const struct kj_model *model);
 /* Of an explanation that costs so much more than the best. */
 double kj_odds(const struct kj_model *model, double loss);
+
+/* Leaves the one that costs less in `kept`, and frees the other. */
+void kj_keep_cheaper(struct kj_explanation *kept, struct kj_explanation *other);

@@ -67,9 +67,7 @@ static struct kj_explanation scan_ages(const struct kj_model *model, const doubl
         age_s *= 1.7;
         struct kj_explanation trial = blank(model, given, form, age_s);
         trial.cost = kj_refine_watts(model, &whitener, &trial);
-        struct kj_explanation worse = trial.cost < best.cost ? best : trial;
-        best = trial.cost < best.cost ? trial : best;
-        kj_explanation_free(&worse);
+        kj_keep_cheaper(&best, &trial);
     }
     if (count_unknown(given))
         best.cost = kj_refine_shape(model, &whitener, 6, &best);

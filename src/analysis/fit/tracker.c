@@ -10,7 +10,7 @@
 #include <string.h>
 
 #define STEP_S 0.5
-#define TURN_COST 2.5  /* of changing the drift by one place a step */
+#define TURN_COST 5.0  /* of changing the drift by one place a step */
 #define BEAM_COST 60.0 /* paths this much worse than the best are dropped */
 #define KNOT_S 1.5
 enum {
