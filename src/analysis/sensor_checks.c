@@ -16,24 +16,48 @@ static const char *full_stop(const char *text)
     return *text && text[strlen(text) - 1] == '.' ? "" : ".";
 }
 
+/* A charging battery, or the platform counter of a virtual machine, would not count anyway. */
+static bool is_missed(const struct kj_result *result, size_t index)
+{
+    const struct kj_sensor_info *info = result->uses[index].info;
+    bool spare = info->scope == KJ_SCOPE_SYSTEM && !*info->problem && !isnan(result->energy_j);
+    for (size_t i = 0; i < index; i++)
+        spare |= result->sensors[i].problem && strcmp(info->repeats, name_of(result, i)) == 0;
+    return result->sensors[index].problem && !spare;
+}
+
 static void check_unreadable(struct kj_result *result)
 {
-    enum { MOST_NAMED = 2 };
+    enum { MOST_NAMED = 3 };
     size_t unreadable = 0;
     for (size_t i = 0; i < result->sensor_count; i++) {
         const char *problem = result->sensors[i].problem;
-        /* Virtual machines list a platform counter that never moves; it would not count anyway. */
-        const struct kj_sensor_info *info = result->uses[i].info;
-        bool harmless = info->scope == KJ_SCOPE_SYSTEM && !*info->problem &&
-                        result->sensors[i].ledger.step_count && !result->sensors[i].ledger.moved &&
-                        !isnan(result->energy_j);
-        if (problem && !harmless && unreadable++ < MOST_NAMED)
+        if (is_missed(result, i) && unreadable++ < MOST_NAMED)
             kj_warn(result, "%s has no figure: %s%s", name_of(result, i), problem,
                     full_stop(problem));
     }
     if (unreadable > MOST_NAMED)
-        kj_warn(result, "%zu more sensors have no figure; `kerjoule sensors` gives each cause.",
-                unreadable - MOST_NAMED);
+        kj_warn(result, "Other sensors have no figure either; --format json gives each cause.");
+}
+
+static void check_reach(struct kj_result *result)
+{
+    const struct kj_recording *recording = result->recording;
+    double from_s = fmax(result->window.from_s, result->selection.from_s), beyond_s = 0, all_s = 0;
+    for (size_t i = 0; isnan(recording->start_s) && i < recording->launch_count; i++) {
+        const struct kj_launch *launch = &recording->launches[i];
+        if (!kj_is_selected(result, launch))
+            continue;
+        double own_s = kj_selected_time_s(result, launch);
+        double inside_s = fmin(launch->end_s, result->window.to_s) - fmax(launch->start_s, from_s);
+        all_s += own_s;
+        beyond_s += own_s - fmax(0, inside_s);
+    }
+    if (beyond_s > 0.005 * all_s && !isnan(result->energy_j))
+        kj_warn(result,
+                "Kernels ran for %.3g s before or after the readings, and that part of their "
+                "energy is left out. Log power for the whole run.",
+                beyond_s);
 }
 
 static void check_coverage(struct kj_result *result)
@@ -199,6 +223,7 @@ void kj_check_sensors(struct kj_result *result)
 {
     check_coverage(result);
     check_unreadable(result);
+    check_reach(result);
     for (size_t i = 0; i < result->sensor_count; i++) {
         const struct kj_sensor_row *sensor = &result->sensors[i];
         if (result->uses[i].verdict == KJ_COUNTED || sensor->fitted) {

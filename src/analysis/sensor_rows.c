@@ -75,8 +75,9 @@ static char *find_problem(const struct kj_result *result, uint32_t index)
                         sensor->duration_s < (sensor->window.to_s - sensor->window.from_s) / 2 &&
                         4 * sensor->ledger.rejected > sensor->ledger.step_count;
     if (sensor->duration_s > 0 && !mostly_false) {
-        /* A GPU that sleeps draws nothing, but no package or board does. */
-        bool may_rest = info->scope == KJ_SCOPE_GPU && *info->parent;
+        /* A unit that sleeps draws nothing, but no package, board or memory does. */
+        bool may_rest =
+            (info->scope == KJ_SCOPE_GPU || info->scope == KJ_SCOPE_RAIL) && *info->parent;
         bool stuck = !sensor->ledger.moved && sensor->energy_j == 0 && !may_rest;
         return stuck ? kj_copy_text("it showed no energy at all, so it is stuck or too slow for so "
                                     "short a run")

@@ -114,7 +114,7 @@ static bool tally_size(struct kj_result *result, uint32_t size)
         tally->above_idle_j = tally->energy.joules - result->estimates->idle_j[size];
     const struct kj_device_row *device = device_of_size(result, size);
     bool resolved = true;
-    for (size_t i = 0; !isnan(tally->above_idle_j) && i < device->sensor_count; i++) {
+    for (size_t i = 0; !isnan(tally->energy.joules) && i < device->sensor_count; i++) {
         const struct kj_sensor_row *sensor = &result->sensors[device->sensors[i]];
         const struct kj_column_fit *column = &sensor->fit.columns[sensor->column_of_size[size]];
         tally->above_idle_j += column->above_idle_j;

@@ -21,6 +21,17 @@ char *kj_group_names(const struct kj_result *result, const struct kj_group_row *
     return names;
 }
 
+static bool has_earlier_namesake(const struct kj_result *result, const struct kj_group_row *group,
+                                 size_t member)
+{
+    const char *name = result->kernels[group->kernels[member]].short_name;
+    for (size_t i = 0; i < member; i++)
+        if (strncmp(result->kernels[group->kernels[i]].short_name, name, strcspn(name, "<") + 1) ==
+            0)
+            return true;
+    return false;
+}
+
 /* A regular expression for the kernels' own names. NULL where there are too many to type, since
  * bench takes the heaviest by itself. */
 static char *pattern_for(const struct kj_result *result, const struct kj_group_row *group)
@@ -32,6 +43,8 @@ static char *pattern_for(const struct kj_result *result, const struct kj_group_r
         size += 2 * strlen(result->kernels[group->kernels[i]].short_name) + 1;
     char *pattern = KJ_NEW(char, size), *at = pattern;
     for (size_t i = 0; i < group->kernel_count; i++) {
+        if (has_earlier_namesake(result, group, i))
+            continue;
         if (i)
             *at++ = '|';
         for (const char *name = result->kernels[group->kernels[i]].short_name;

@@ -74,3 +74,17 @@ def test_a_kernel_gets_only_its_own_column(machine, device):
     report = machine.report(*cards, *log(machine, "bare.csv", "name,start_s,end_s", [("k", 2, 7)]))
     assert by_name(report["kernels"])["k"]["energy_j"] is None
     assert "--column" in warnings_of(report)
+
+
+@pytest.mark.parametrize("late_s", [-1, 3.3])
+def test_a_few_long_kernels_place_a_log_by_their_levels(machine, late_s):
+    kernels = [("a", 6, 8, 200), ("b", 8, 10, 300), ("c", 10, 13, 100)]
+
+    def drawn(time):
+        return next((watts for _, start, end, watts in kernels if start <= time < end), 50)
+
+    rows = [(step / 50 + late_s, drawn(step / 50) + step * 7 % 5 / 5) for step in range(1000)]
+    launches = log(machine, "kernels.csv", "name,start_s,end_s", [row[:3] for row in kernels])
+    found = by_name(machine.report(*power(machine, rows), *launches)["kernels"])
+    for name, _, _, true_w in kernels:
+        assert watts(found[name]) == pytest.approx(true_w, rel=0.03)

@@ -106,7 +106,9 @@ def test_the_table_folds_many_kernels_and_keeps_its_width(machine):
 def test_kernels_outside_the_log_keep_their_launches_and_get_no_energy(machine, shuffled):
     with open(machine.folder / "kernels.csv", "a") as file:
         file.write("late,50,51\n")
-    late = by_name(machine.report(*LOGS)["kernels"])["late"]
+    report = machine.report(*LOGS)
+    assert "1 s before or after the readings" in warnings_of(report)
+    late = by_name(report["kernels"])["late"]
     assert (late["launches"], late["time_s"], late["energy_j"]) == (1, 1, None)
 
 

@@ -187,6 +187,10 @@ static enum kj_cause reasoned_cause(const struct inquiry *inquiry, const struct 
     /* Linux cools some chips by lowering the same limit that users set. */
     if (limit_hz < 0.95 * chip->top_hz && fabs(clock_hz / limit_hz - 1) < 0.03)
         return moment->hot ? KJ_CAUSE_HEAT : KJ_CAUSE_CLOCK_LIMIT;
+    /* Without a stated maximum, the highest clock seen may itself be a capped one. */
+    if (!chip->signals[KJ_CLOCK_MAXIMUM].count && !moment->gives_reasons && !chip->is_cpu &&
+        !chip->integrated && seen[KJ_SEEN_POWER_W] >= 0.97 * seen[KJ_SEEN_POWER_LIMIT_W])
+        return power_cause(seen);
     if (!(clock_hz < 0.92 * chip->top_hz))
         return KJ_NO_CAUSE;
     bool refused = clock_hz < 0.93 * seen[KJ_SEEN_REQUESTED_HZ];

@@ -127,6 +127,35 @@ static double evident_time_zone(const struct evidence *evidence)
                                                                                       : NAN;
 }
 
+static struct kj_close_match match_as_stamped(const struct evidence *evidence, double stamped_s)
+{
+    double reach_s = (evidence->lag_s + evidence->lead_s) / 2;
+    return kj_match_closely(evidence->log, evidence->reference,
+                            stamped_s + evidence->lead_s - reach_s, reach_s);
+}
+
+/* The correlation takes all kernels to draw alike, so a few long ones of different power can hide
+ * an offset from it. One at which their own levels explain the log almost wholly is the true one.
+ */
+static struct kj_placement check_levels(const struct evidence *evidence,
+                                        struct kj_placement stamped)
+{
+    const struct kj_shape *log = evidence->log, *kernels = evidence->reference;
+    if (kernels->series || !(evidence->lag_s > 0))
+        return stamped;
+    double here = match_as_stamped(evidence, stamped.offset_s).misfit;
+    if (here < 2 * LEAST_MISFIT)
+        return stamped;
+    struct kj_close_match there =
+        kj_match_closely(log, kernels, stamped.offset_s, kj_shape_length(kernels) / 2);
+    there = kj_match_closely(log, kernels, there.offset_s, evidence->lag_s);
+    bool proven = there.misfit < LEAST_MISFIT && there.misfit < here / 4 &&
+                  kj_shared_time(log, kernels, there.offset_s) > 0.95;
+    return proven && !is_near(evidence, there.offset_s, stamped.offset_s)
+               ? placed(evidence, KJ_BY_SHAPE, there.offset_s)
+               : stamped;
+}
+
 /* The stamps put the log beside the reference, so only a far better match overrules them. One
  * burst elsewhere is no such match: it may be another program's. */
 static struct kj_placement check_stamps(const struct evidence *evidence, double stamped_s,
@@ -136,14 +165,12 @@ static struct kj_placement check_stamps(const struct evidence *evidence, double 
         placed(evidence, stamped_s != 0 ? KJ_BY_TIME_ZONE : KJ_AS_STAMPED, stamped_s);
     if (!evidence->matches || is_near(evidence, evidence->best.offset_s, stamped_s) ||
         misfit_of(evidence->best) > 0.95 * misfit_of(peak_near(evidence, stamped_s)))
-        return stamped;
-    double reach_s = (evidence->lag_s + evidence->lead_s) / 2;
-    struct kj_close_match here = kj_match_closely(evidence->log, evidence->reference,
-                                                  stamped_s + evidence->lead_s - reach_s, reach_s);
+        return check_levels(evidence, stamped);
+    struct kj_close_match here = match_as_stamped(evidence, stamped_s);
     struct kj_close_match there = match_best(evidence);
     double ratio = (there.misfit + LEAST_MISFIT) / (here.misfit + LEAST_MISFIT);
     if (ratio > (there.edges > 20 ? 0.7 : 0.5) || is_near(evidence, there.offset_s, stamped_s))
-        return stamped;
+        return check_levels(evidence, stamped);
     if (zone_s != stamped_s && fabs(zone_s - there.offset_s) <= evidence->width_s)
         return placed(evidence, KJ_BY_TIME_ZONE, zone_s);
     bool same_burst = fabs(there.offset_s - stamped_s) < kj_shape_length(evidence->reference) / 2 &&
@@ -151,7 +178,7 @@ static struct kj_placement check_stamps(const struct evidence *evidence, double 
     if (evidence->unique && (there.edges > 4 || same_burst))
         return placed(evidence, KJ_BY_SHAPE, there.offset_s);
     stamped.suggested_s = there.offset_s;
-    return stamped;
+    return check_levels(evidence, stamped);
 }
 
 static struct kj_placement decide(const struct evidence *evidence, enum kj_clock_relation relation)
