@@ -68,8 +68,8 @@ KJ_API const char *kj_last_error(void);
 
 struct kj_sensor_energy {
     const char *name;
-    const char *scope; /* "board", "package", "memory" and so on */
-    double energy_j, above_idle_j;
+    const char *scope;             /* "board", "package", "memory" and so on */
+    double energy_j, above_idle_j; /* NAN for one that failed, or is too slow for the rests */
     int counted; /* 0 for one that lies inside or repeats another, or stayed idle */
 };
 

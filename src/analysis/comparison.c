@@ -159,9 +159,33 @@ static bool does_same_work(const struct kj_compared_row *row, size_t side_count)
     return true;
 }
 
+/* A queued region would be blamed for its neighbours, so all sides go by its own kernels. */
+static void prefer_own_kernels(struct kj_compared_row *row, size_t side_count)
+{
+    bool any_queued = false, all_launch = true;
+    for (struct kj_cell *cell = row->cells; cell < row->cells + side_count; cell++) {
+        for (size_t i = 0; i < cell->sample_count; i++) {
+            any_queued |= cell->samples[i].queued;
+            all_launch &= cell->samples[i].launched.launches > 0;
+        }
+    }
+    if (!any_queued || !all_launch)
+        return;
+    for (struct kj_cell *cell = row->cells; cell < row->cells + side_count; cell++) {
+        for (size_t i = 0; i < cell->sample_count; i++) {
+            cell->samples[i].time_s = kj_covered_s(&cell->samples[i].launched);
+            cell->samples[i].energy = cell->samples[i].launched.energy;
+            cell->samples[i].reach = NAN;
+        }
+    }
+    free(row->name);
+    row->name = kj_format("%s (its kernels)", row->symbol);
+}
+
 static void compare_row(const struct kj_comparison *comparison, struct kj_compared_row *row)
 {
     size_t count = comparison->side_count;
+    prefer_own_kernels(row, count);
     if (row->type != KJ_ROW_TOTAL)
         row->unit = common_unit(row, count);
     for (size_t i = 0; i < count; i++)
@@ -220,7 +244,7 @@ void kj_compare(struct kj_comparison *comparison)
 static bool is_named(const struct kj_compared_row *row, const char *pattern)
 {
     return row->type == KJ_ROW_REGION &&
-           (strcmp(pattern, row->name) == 0 || fnmatch(pattern, row->name, 0) == 0);
+           (strcmp(pattern, row->symbol) == 0 || fnmatch(pattern, row->symbol, 0) == 0);
 }
 
 /* Returns whether any row could be judged. */

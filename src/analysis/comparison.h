@@ -21,7 +21,9 @@ struct kj_sample {
     struct kj_energy energy;
     double amounts[KJ_UNITS]; /* done in that time; 0 where not declared */
     double reach;             /* relative, from how its instances vary; NAN if there is only one */
-    double launch_size;       /* a kernel's mean; 0 if unknown */
+    struct kj_tally launched; /* by a region */
+    bool queued;
+    double launch_size; /* a kernel's mean; 0 if unknown */
     bool estimated;
 };
 

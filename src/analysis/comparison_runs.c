@@ -108,7 +108,7 @@ static struct kj_sample sample_of(const struct kj_tally *tally, struct kj_work w
                                   bool estimated)
 {
     return (struct kj_sample){
-        .time_s = tally->known_s > 0 ? tally->known_s : tally->time_s,
+        .time_s = kj_covered_s(tally),
         .energy = tally->energy,
         .amounts = {work.items, work.flops / 1e9, work.bytes / 1e9, kj_covered_launches(tally), 1},
         .reach = reach,
@@ -215,9 +215,11 @@ void kj_comparison_add(struct kj_comparison *comparison, size_t side,
     add_totals(comparison, side, result);
     for (size_t i = 0; i < result->regions->count; i++) {
         const struct kj_region_row *row = &result->regions->rows[i];
-        add_sample(
-            row_named(comparison, KJ_ROW_REGION, row->name, row->name), side,
-            sample_of(&row->tally, row->work, reach_of(&regions[i]), row->basis == KJ_ESTIMATED));
+        struct kj_sample sample =
+            sample_of(&row->tally, row->work, reach_of(&regions[i]), row->basis == KJ_ESTIMATED);
+        sample.launched = row->launched;
+        sample.queued = row->queued;
+        add_sample(row_named(comparison, KJ_ROW_REGION, row->name, row->name), side, sample);
     }
     add_kernels(comparison, side, result, kernels);
     kj_check_fairness(comparison, side, result, regions, kernels);

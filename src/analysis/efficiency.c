@@ -127,7 +127,7 @@ static struct kj_estimate per(struct kj_energy energy, double amount)
 struct kj_efficiency kj_efficiency_of(const struct kj_tally *tally, struct kj_work work)
 {
     double flops = declared(work.flops), bytes = declared(work.bytes), items = declared(work.items);
-    double time_s = tally->known_s > 0 ? tally->known_s : tally->time_s;
+    double time_s = kj_covered_s(tally);
     struct kj_energy energy = tally->energy;
     return (struct kj_efficiency){
         flops / time_s,     bytes / time_s,

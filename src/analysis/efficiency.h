@@ -30,6 +30,12 @@ struct kj_efficiency {
 /* For work that was done within tally->known_s. */
 struct kj_efficiency kj_efficiency_of(const struct kj_tally *tally, struct kj_work work);
 
+/* The time that its energy is that of, or without a sensor all of it. */
+static inline double kj_covered_s(const struct kj_tally *tally)
+{
+    return tally->known_s > 0 ? tally->known_s : tally->time_s;
+}
+
 /* How many of its launches its energy is that of. */
 double kj_covered_launches(const struct kj_tally *tally);
 

@@ -11,6 +11,7 @@
 #include <uthash.h>
 
 enum { MOST_NAMES = 10000 };
+static const double QUEUED_SHARE = 0.1;
 static const char OTHER_NAMES[] = "(other names)";
 
 struct tallying {
@@ -239,6 +240,8 @@ static void tally_row(struct tallying *tallying, uint32_t index)
     row->basis = found.basis;
     list_kernels(tallying, row);
     reconcile(row, found.unexplained_j);
+    row->queued = row->kernel_count &&
+                  found.running_s - row->launched.time_s > QUEUED_SHARE * row->tally.known_s;
     free(ranges.items);
     free(known.items);
 }

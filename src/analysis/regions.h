@@ -22,6 +22,8 @@ struct kj_region_row {
     bool has_estimates;       /* some of those are estimated, and so no part of its own energy */
     struct kj_region_kernel *kernels; /* heaviest first */
     size_t kernel_count;
+    bool
+        queued; /* others' kernels fill much of its time, so only its own tell what its work cost */
 };
 
 struct kj_regions {

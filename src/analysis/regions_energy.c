@@ -121,12 +121,9 @@ static struct kj_energy between_kernels(const struct kj_assessor *assessor,
                               fmax(joules, most_j) + doubt_j};
 }
 
-static struct kj_energy by_fit(struct kj_assessor *assessor, const struct kj_ranges *ranges,
-                               double time_s)
+static struct kj_energy by_fit(struct kj_assessor *assessor, double time_s)
 {
     const struct kj_result *result = assessor->result;
-    kj_size_sums_clear(&assessor->running);
-    kj_sum_running(assessor->index, ranges, &assessor->running, assessor->busy_s);
     size_t count = 0;
     for (size_t i = 0; i < assessor->running.count; i++) {
         uint32_t size = assessor->running.listed[i];
@@ -169,11 +166,16 @@ static bool refine(struct kj_energy *read, struct kj_energy fitted)
 struct kj_stretch_energy kj_assess(struct kj_assessor *assessor, uint32_t row,
                                    const struct kj_ranges *ranges)
 {
+    struct kj_stretch_energy found = {.energy = KJ_UNKNOWN_ENERGY, .above_idle_j = NAN};
+    kj_size_sums_clear(&assessor->running);
+    kj_sum_running(assessor->index, ranges, &assessor->running, assessor->busy_s);
+    for (size_t i = 0; i < assessor->running.count; i++)
+        found.running_s += assessor->running.of_size[assessor->running.listed[i]].known_s;
     if (!assessor->count || !ranges->count)
-        return (struct kj_stretch_energy){KJ_UNKNOWN_ENERGY, NAN, KJ_NO_BASIS, 0};
+        return found;
     double time_s = kj_ranges_overlap_s(ranges, -INFINITY, INFINITY), idle_w = 0;
     struct kj_energy explained = {0, 0, 0}, others = {0, 0, 0};
-    struct kj_stretch_energy found = {.basis = KJ_MEASURED};
+    found.basis = KJ_MEASURED;
     for (size_t i = 0; i < assessor->count; i++) {
         const struct counted *counted = &assessor->counted[i];
         struct kj_energy read = kj_gauge_energy(&counted->gauge, ranges);
@@ -185,7 +187,7 @@ struct kj_stretch_energy kj_assess(struct kj_assessor *assessor, uint32_t row,
         idle_w += counted->gauge.idle_w;
     }
     if (assessor->any_explained) {
-        struct kj_energy fitted = by_fit(assessor, ranges, time_s);
+        struct kj_energy fitted = by_fit(assessor, time_s);
         if (refine(&explained, fitted))
             found.basis = KJ_FITTED;
         else if (!isnan(fitted.joules))

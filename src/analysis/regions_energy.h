@@ -8,6 +8,7 @@ struct kj_stretch_energy {
     struct kj_energy energy;
     double above_idle_j;
     enum kj_basis basis;
+    double running_s;     /* the time of all kernels in it */
     double unexplained_j; /* by how much the readings rule out what the fit expects there */
 };
 

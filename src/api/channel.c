@@ -63,19 +63,25 @@ void kj_channel_add(struct kj_channel *channel, struct kj_reading reading)
         keep_newest(channel);
 }
 
+/* How many marks were made before the time; 0 if the last of those is not kept. */
+static size_t marks_before(const struct kj_channel *channel, double time_s)
+{
+    for (size_t count = channel->mark_count; count && channel->mark_count - count < KJ_KEPT_MARKS;
+         count--)
+        if (mark_before(channel, count)->time_s < time_s)
+            return count;
+    return 0;
+}
+
 struct kj_mark kj_channel_at(const struct kj_channel *channel, double time_s)
 {
-    const struct kj_mark *after = &channel->newest;
-    for (size_t count = channel->mark_count;
-         count && channel->mark_count - count < KJ_KEPT_MARKS && time_s <= after->time_s; count--) {
-        const struct kj_mark *before = mark_before(channel, count);
-        if (before->time_s < time_s) {
-            double part = (time_s - before->time_s) / (after->time_s - before->time_s);
-            return (struct kj_mark){time_s,
-                                    before->joules + part * (after->joules - before->joules),
-                                    after->unknown_s, after->variance_j2};
-        }
-        after = before;
-    }
-    return (struct kj_mark){time_s, NAN, NAN, NAN};
+    size_t count = marks_before(channel, time_s);
+    if (!count || time_s > channel->newest.time_s)
+        return (struct kj_mark){time_s, NAN, NAN, NAN};
+    const struct kj_mark *before = mark_before(channel, count);
+    const struct kj_mark *after =
+        count < channel->mark_count ? mark_before(channel, count + 1) : &channel->newest;
+    double part = (time_s - before->time_s) / (after->time_s - before->time_s);
+    return (struct kj_mark){time_s, before->joules + part * (after->joules - before->joules),
+                            after->unknown_s, after->variance_j2};
 }

@@ -79,7 +79,7 @@ static bool plan_rests(struct kj_meter *meter)
         }
     }
     meter->settle_s = fmax((double)kj_sensors_settle_ns(meter->sensors) / 1e9, 2 * meter->period_s);
-    meter->calm_s = fmax(fmax(0.05, meter->settle_s / 2), 4 * meter->period_s);
+    meter->calm_s = fmax(fmax(0.05, meter->settle_s / 2), KJ_CALM_PERIODS * meter->period_s);
     if (!meter->count)
         return KJ_FAIL(&kj_thread_error,
                        "this machine has no sensor of energy; `kerjoule sensors` says what to try");

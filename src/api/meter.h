@@ -13,7 +13,7 @@
 
 #include <stdio.h>
 
-enum { KJ_MOST_ROUNDS = 256 };
+enum { KJ_MOST_ROUNDS = 256, KJ_CALM_PERIODS = 4 };
 
 /* What a sensor showed in the calm part of a rest. */
 struct kj_rest {

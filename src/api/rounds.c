@@ -21,7 +21,10 @@ static bool has_caught_up(struct kj_meter *meter, double time_s)
 /* Returns when the calm part of the rest began. */
 static double rest(struct kj_meter *meter, double since_s)
 {
-    double from_s = since_s + meter->settle_s, to_s = from_s + meter->calm_s;
+    /* A counter that is polled seldom would otherwise smear the work into the calm part. */
+    sleep_until(meter, since_s + meter->settle_s);
+    kj_sampler_read_now(meter->sensors);
+    double from_s = kj_meter_now_s(meter), to_s = from_s + meter->calm_s;
     sleep_until(meter, to_s);
     double give_up_s = kj_meter_now_s(meter) + 2 + 2 * meter->period_s;
     for (;;) {
@@ -39,6 +42,9 @@ static double mean_w(struct kj_mark from, struct kj_mark to)
 
 static struct kj_rest read_rest(const struct kj_channel *channel, double from_s, double calm_s)
 {
+    /* Rests are made to suit the counted sensors, and may be too short for another. */
+    if (KJ_CALM_PERIODS * channel->info.period_s > calm_s)
+        return (struct kj_rest){.idle_w = NAN, .doubt_w = NAN};
     struct kj_rest rest = {.from = kj_channel_at(channel, from_s),
                            .to = kj_channel_at(channel, from_s + calm_s)};
     struct kj_mark middle = kj_channel_at(channel, from_s + calm_s / 2);

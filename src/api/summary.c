@@ -81,7 +81,8 @@ static void warn_of_unreadable(struct kj_meter *meter)
     pthread_mutex_lock(&meter->lock);
     for (size_t i = 0; i < meter->count; i++) {
         const struct kj_channel *channel = &meter->probes[i].channel;
-        if (!meter->uses[i].readable && !*channel->info.parent && !*channel->info.repeats)
+        if (!meter->uses[i].readable && !*channel->info.parent && !*channel->info.repeats &&
+            (channel->info.scope != KJ_SCOPE_SYSTEM || meter->count == 1))
             kj_add_warning(meter, "%s is left out: %s.", channel->info.name,
                            *channel->info.problem ? channel->info.problem
                            : *channel->cause      ? channel->cause

@@ -55,7 +55,9 @@ void kj_print_efficiency(FILE *out, const struct kj_result *result,
     }
     for (size_t i = 0; i < result->regions->count && (options->all || i < MOST_LINES); i++) {
         const struct kj_region_row *row = &result->regions->rows[i];
-        add_line(&grid, row->name, &row->tally, row->work);
+        char *name = kj_format("%s%s", row->name, row->queued ? " (its kernels)" : "");
+        add_line(&grid, name, row->queued ? &row->launched : &row->tally, row->work);
+        free(name);
     }
     struct kj_tally total = kj_total_tally(result);
     add_line(&grid, "the whole run", &total, result->work);

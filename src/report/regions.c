@@ -12,7 +12,8 @@ enum { MOST_LINES = 20 };
 static void add_line(struct kj_grid *grid, const struct kj_region_row *row)
 {
     struct kj_figure *cells =
-        kj_grid_add(grid, kj_format("%s%s", row->name, row->basis == KJ_SHARED ? " (shared)" : ""))
+        kj_grid_add(grid, kj_format("%s%s%s", row->name, row->queued ? " (queued)" : "",
+                                    row->basis == KJ_SHARED ? " (shared)" : ""))
             ->cells;
     snprintf(cells[0].text, sizeof cells[0].text, "%" PRId64, row->tally.launches);
     cells[1] = kj_figure(row->tally.time_s, "s");
@@ -33,27 +34,34 @@ void kj_print_regions(FILE *out, const struct kj_result *result,
         kj_copy_text("region"),
         {{"times"}, {"time"}, {"each"}, {"power"}, {"energy"}, {"its kernels"}}};
     size_t shown = options->all || regions->count <= MOST_LINES + 1 ? regions->count : MOST_LINES;
-    bool any_shared = false;
+    bool any_shared = false, any_queued = false;
     for (size_t i = 0; i < shown; i++) {
         add_line(&grid, &regions->rows[i]);
+        any_queued |= regions->rows[i].queued;
         any_shared |= regions->rows[i].basis == KJ_SHARED;
     }
     if (shown < regions->count)
         kj_grid_add(&grid, kj_format("%zu more (--all lists them)", regions->count - shown));
     kj_grid_print(out, &grid);
-    if (!any_shared)
-        return;
-    kj_print_paragraph(out, "  ",
-                       "A shared region is too short for the sensor to tell it from what ran "
-                       "around it. To measure one, repeat it with kj_measure.");
-    fputc('\n', out);
+    if (any_queued)
+        kj_print_paragraph(
+            out, "  ",
+            "A queued region also spans kernels that others launched, so go by its kernels.");
+    if (any_shared)
+        kj_print_paragraph(out, "  ",
+                           "A shared region is too short for the sensor to tell it from what ran "
+                           "around it. To measure one, repeat it with kj_measure.");
+    if (any_queued || any_shared)
+        fputc('\n', out);
 }
 
 static void add_kernels(json_t *object, const struct kj_result *result,
                         const struct kj_region_row *row)
 {
+    json_object_set_new(object, "queued", json_boolean(row->queued));
     json_t *launched = kj_json_add_object(object, "launched");
     kj_json_set_tally(launched, &row->launched);
+    kj_json_set_work(launched, &row->launched, row->kernel_count ? row->work : (struct kj_work){0});
     json_object_set_new(launched, "estimated", json_boolean(row->has_estimates));
     json_t *kernels = kj_json_add_array(object, "kernels");
     for (size_t i = 0; i < row->kernel_count; i++) {

@@ -10,7 +10,7 @@ from conftest import by_name, warnings_of
 from pytest import approx
 
 sys.path.append(str(Path(__file__).parent.parent / "regions"))
-from stage import POINT, SCOPES, THROTTLE, Stage
+from stage import POINT, SCOPES, THROTTLE, Stage, queued_steps
 
 
 def steps(power=300, seconds=0.1, count=30, first_s=None, kernel=None, size=1, **work):
@@ -103,6 +103,12 @@ def test_fused_kernels_compare_by_their_sum(machine):
     assert kernels["plain"]["sides"][1] is None and kernels["fused"]["sides"][0] is None
     assert kernels["fused"]["sides"][1]["energy_j"] == approx(21, rel=0.02)
     assert total(result, name="all kernels")["energy_ratio"] == approx(0.7, rel=0.02)
+
+
+def test_a_queued_region_is_not_blamed_for_its_neighbour(machine):
+    save(machine, a=queued_steps(0.1), b=queued_steps(0.2))
+    compare(machine, "a", "b", "--fail-above=5", "--region=second")
+    compare(machine, "a", "b", "--fail-above=5", "--region=first", status=1)
 
 
 def test_launches_of_unlike_sizes_compare_by_their_sum(machine):

@@ -81,6 +81,16 @@ def test_idle_cards_are_not_billed(machine):
     assert watts(machine.report("m")["regions"][0]) == approx(300, rel=0.03)
 
 
+def test_a_sensor_too_slow_for_the_rests_gives_no_figure(machine):
+    machine.env["LD_LIBRARY_PATH"] = str(BUILD / "tests/lib/fake-nvml")
+    result = json.loads(
+        run(machine, 'show(kerjoule.measure(draw, sensors="nvidia*", limit_s=1))').stdout
+    )
+    sensors = by_name(result["sensors"])
+    assert result["power_w"] == approx(100, rel=0.01)
+    assert sensors["nvidia0"]["counted"] and sensors["nvidia0-counter"]["energy_j"] is None
+
+
 def test_measure_waits_for_pytorch_by_default(machine):
     machine.add_rapl(10)
     text = """

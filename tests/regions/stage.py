@@ -88,6 +88,17 @@ class Stage:
         return path
 
 
+def queued_steps(first_s):
+    """The host runs far ahead of the device. The second region does 2 GFLOP a joule."""
+    stage = Stage()
+    for _ in range(10):
+        for name, watts, seconds, flops in [("first", 600, first_s, 0), ("second", 500, 0.1, 1e11)]:
+            begin = stage.now
+            stage.launch(name, watts, seconds)
+            stage.region(name, begin, flops=flops)
+    return stage
+
+
 def holds(row, joules):
     """Times are rounded to nanoseconds, hence the margin."""
     return row["energy_low_j"] * 0.9999 <= joules <= row["energy_high_j"] * 1.0001

@@ -5,7 +5,7 @@ import random
 import pytest
 from conftest import by_name, warnings_of, watts
 from pytest import approx
-from stage import Stage, holds
+from stage import Stage, holds, queued_steps
 
 
 def report(machine, stage, *options, **sensor):
@@ -113,6 +113,13 @@ def test_a_launch_belongs_to_its_thread_or_else_to_its_process(machine):
     assert set(by_name(rows["first"]["kernels"])) == {"own", "autograd"}
     assert set(by_name(rows["second"]["kernels"])) == {"other", "autograd"}
     assert rows["first"]["time_s"] == approx(0.3, abs=1e-4)
+
+
+def test_a_queued_region_is_rated_by_its_own_kernels(machine):
+    rows = regions(machine, queued_steps(0.1))
+    assert rows["second"]["queued"] and rows["second"]["energy_j"] > 1000
+    assert rows["second"]["launched"]["work"]["gflops_per_w"] == approx(2, rel=0.02)
+    assert "second (its kernels)" in machine.kerjoule("report").stdout
 
 
 def test_overlapping_instances_count_each_joule_and_launch_once(machine):
