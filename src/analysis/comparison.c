@@ -175,6 +175,7 @@ static void prefer_own_kernels(struct kj_compared_row *row, size_t side_count)
         for (size_t i = 0; i < cell->sample_count; i++) {
             cell->samples[i].time_s = kj_covered_s(&cell->samples[i].launched);
             cell->samples[i].energy = cell->samples[i].launched.energy;
+            cell->samples[i].estimated = cell->samples[i].launched_estimated;
             cell->samples[i].reach = NAN;
         }
     }

@@ -22,7 +22,7 @@ struct kj_sample {
     double amounts[KJ_UNITS]; /* done in that time; 0 where not declared */
     double reach;             /* relative, from how its instances vary; NAN if there is only one */
     struct kj_tally launched; /* by a region */
-    bool queued;
+    bool queued, launched_estimated;
     double launch_size; /* a kernel's mean; 0 if unknown */
     bool estimated;
 };

@@ -104,15 +104,13 @@ static void add_sample(struct kj_compared_row *row, size_t side, struct kj_sampl
     *KJ_APPEND(row->cells[side].samples, row->cells[side].sample_count) = sample;
 }
 
-static struct kj_sample sample_of(const struct kj_tally *tally, struct kj_work work, double reach,
-                                  bool estimated)
+static struct kj_sample sample_of(const struct kj_tally *tally, struct kj_work work, double reach)
 {
     return (struct kj_sample){
         .time_s = kj_covered_s(tally),
         .energy = tally->energy,
         .amounts = {work.items, work.flops / 1e9, work.bytes / 1e9, kj_covered_launches(tally), 1},
-        .reach = reach,
-        .estimated = estimated};
+        .reach = reach};
 }
 
 /* Each sensor's readings leave some doubt about the run's two ends. */
@@ -138,7 +136,7 @@ static void add_totals(struct kj_comparison *comparison, size_t side,
     static const char *const units[KJ_UNITS] = {"item", "GFLOP", "GB", NULL, "run"};
     struct kj_tally tally = kj_total_tally(result);
     tally.energy = total_energy(result);
-    struct kj_sample sample = sample_of(&tally, result->work, NAN, false);
+    struct kj_sample sample = sample_of(&tally, result->work, NAN);
     for (enum kj_unit unit = KJ_UNITS; !comparison->sides[side].repeated && unit-- > 0;) {
         if (!units[unit] || sample.amounts[unit] <= 0)
             continue;
@@ -172,7 +170,8 @@ static struct kj_sample sample_of_kernels(const struct kj_result *result, const 
     }
     if (count == 1)
         tally = result->kernels[*kernels].tally;
-    struct kj_sample sample = sample_of(&tally, work, reach_s / tally.time_s, estimated);
+    struct kj_sample sample = sample_of(&tally, work, reach_s / tally.time_s);
+    sample.estimated = estimated;
     sample.launch_size = size_sum / (double)tally.launches;
     return sample;
 }
@@ -215,10 +214,10 @@ void kj_comparison_add(struct kj_comparison *comparison, size_t side,
     add_totals(comparison, side, result);
     for (size_t i = 0; i < result->regions->count; i++) {
         const struct kj_region_row *row = &result->regions->rows[i];
-        struct kj_sample sample =
-            sample_of(&row->tally, row->work, reach_of(&regions[i]), row->basis == KJ_ESTIMATED);
+        struct kj_sample sample = sample_of(&row->tally, row->work, reach_of(&regions[i]));
         sample.launched = row->launched;
         sample.queued = row->queued;
+        sample.launched_estimated = row->has_estimates;
         add_sample(row_named(comparison, KJ_ROW_REGION, row->name, row->name), side, sample);
     }
     add_kernels(comparison, side, result, kernels);

@@ -55,7 +55,8 @@ void kj_print_efficiency(FILE *out, const struct kj_result *result,
     }
     for (size_t i = 0; i < result->regions->count && (options->all || i < MOST_LINES); i++) {
         const struct kj_region_row *row = &result->regions->rows[i];
-        char *name = kj_format("%s%s", row->name, row->queued ? " (its kernels)" : "");
+        char *name = kj_format("%s%s%s", row->name, row->queued ? " (its kernels)" : "",
+                               row->queued && row->has_estimates ? " (estimated)" : "");
         add_line(&grid, name, row->queued ? &row->launched : &row->tally, row->work);
         free(name);
     }
