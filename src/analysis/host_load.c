@@ -1,5 +1,6 @@
 #include "analysis/host_load.h"
 
+#include "analysis/fit/numbers.h"
 #include "analysis/steps.h"
 #include "os/memory.h"
 
@@ -47,51 +48,58 @@ const struct kj_series *kj_load_series(const struct kj_result *result, uint32_t 
     return NULL;
 }
 
-struct kj_signal kj_highest_clock(const struct kj_result *result, uint32_t node,
-                                  enum kj_scope scope)
+struct kj_signal kj_highest_signal(const struct kj_result *result, uint32_t node,
+                                   enum kj_scope scope, enum kj_quantity quantity)
 {
-    struct kj_signal clock = {0};
+    struct kj_signal signal = {0};
     for (size_t i = 0; i < result->sensor_count; i++) {
         const struct kj_series *series = result->sensors[i].series;
-        if (series->info.quantity == KJ_CLOCK && series->info.node == node &&
+        if (series->info.quantity == quantity && series->info.node == node &&
             series->info.scope == scope)
-            kj_signal_join(&clock, kj_signal_of(series), fmax);
+            kj_signal_join(&signal, kj_signal_of(series), fmax);
     }
-    return clock;
+    return signal;
 }
 
-/* Power at a given load goes roughly with the square of the clock. Both ends are fitted, so that
- * guess shapes only what lies between them. */
-static void divide_by_clock(struct kj_host_load *load, const struct kj_signal *clock)
+/* Power at a given load goes roughly with the square of the clock. Where the clock varied, both of
+ * its ends are fitted, so that guess shapes only what lies between them. */
+static void weigh_by_clock(struct kj_host_load *load, const struct kj_signal *clock,
+                           struct kj_signal_summary whole, double top_hz)
 {
-    const double steady = 1.2, least_share = 0.05;
+    const double steady = 1.2, least_share = 0.02;
     struct kj_covariate slow = load->covariates[0];
-    struct kj_reading *fast_steps = (struct kj_reading *)slow.steps;
-    if (!slow.step_count)
-        return;
-    struct kj_signal_summary whole =
-        kj_signal_over(clock, fast_steps[0].time_s, fast_steps[slow.step_count - 1].time_s);
-    if (!(whole.highest > steady * whole.lowest))
-        return;
+    struct kj_reading *steps = (struct kj_reading *)slow.steps;
     struct kj_reading *slow_steps = KJ_NEW(struct kj_reading, slow.step_count);
     double slow_sum = 0, sum = 0;
     for (size_t i = 0; i < slow.step_count; i++) {
-        struct kj_reading step = fast_steps[i];
-        double hz = kj_signal_over(clock, fast_steps[i - (i > 0)].time_s, step.time_s).mean;
-        double slowness =
-            (pow(whole.highest, 2) - pow(hz, 2)) / (pow(whole.highest, 2) - pow(whole.lowest, 2));
-        slow_steps[i] = (struct kj_reading){step.time_s, step.value * fmax(0, slowness)};
+        double hz = kj_signal_over(clock, steps[i - (i > 0)].time_s, steps[i].time_s).mean;
+        hz = hz > 0 ? hz : whole.mean;
+        double slowness = kj_clamp((whole.highest - hz) / (whole.highest - whole.lowest), 0, 1);
+        sum += steps[i].value *= kj_square(hz / top_hz);
+        slow_steps[i] = (struct kj_reading){steps[i].time_s, steps[i].value * slowness};
         slow_sum += slow_steps[i].value;
-        sum += step.value;
     }
-    if (!(slow_sum > least_share * sum)) {
+    if (whole.highest < steady * whole.lowest || slow_sum <= least_share * sum) {
         free(slow_steps);
         return;
     }
     for (size_t i = 0; i < slow.step_count; i++)
-        fast_steps[i].value -= slow_steps[i].value;
+        steps[i].value -= slow_steps[i].value;
     slow.steps = slow_steps;
     *KJ_APPEND(load->covariates, load->count) = slow;
+}
+
+/* A calibration is carried to other clocks by that guess, which is the less sure the lower they
+ * are. */
+static void apply_calibration(struct kj_host_load *load, const struct kj_response *response)
+{
+    static const double doubts[] = {0.1, 0.5};
+    for (size_t i = 0; response->host_count && i < load->count && i < KJ_COUNT(doubts); i++) {
+        size_t known = i < response->host_count ? i : 0;
+        load->covariates[i].known_w = response->host_w[known];
+        load->covariates[i].known_sd_w =
+            hypot(response->host_sd_w[known], doubts[i] * response->host_w[known]);
+    }
 }
 
 struct kj_host_load *kj_host_load_for(const struct kj_result *result, uint32_t sensor)
@@ -102,9 +110,17 @@ struct kj_host_load *kj_host_load_for(const struct kj_result *result, uint32_t s
         return NULL;
     struct kj_host_load *load = KJ_NEW(struct kj_host_load, 1);
     *KJ_APPEND(load->covariates, load->count) = load_of(series);
-    struct kj_signal clock = kj_highest_clock(result, node, KJ_SCOPE_CPU);
-    divide_by_clock(load, &clock);
+    struct kj_signal clock = kj_highest_signal(result, node, KJ_SCOPE_CPU, KJ_CLOCK);
+    struct kj_signal top = kj_highest_signal(result, node, KJ_SCOPE_CPU, KJ_CLOCK_MAXIMUM);
+    struct kj_signal_summary whole =
+        kj_signal_over(&clock, result->window.from_s, result->window.to_s);
+    double top_hz = kj_signal_at(&top, result->window.to_s);
+    if (whole.mean > 0) {
+        weigh_by_clock(load, &clock, whole, top_hz > 0 ? top_hz : whole.highest);
+        apply_calibration(load, &result->sensors[sensor].response);
+    }
     free(clock.steps);
+    free(top.steps);
     return load;
 }
 

@@ -4,8 +4,8 @@
 #include "analysis/diagnosis/signal.h"
 #include "analysis/result.h"
 
-/* The first covariate is the load at the run's highest clock. Where the clock varied, the second is
- * the load at its lowest, and load at a clock between them is divided between the two. */
+/* Where the CPU's clock was recorded, a unit is full load at its maximum. Where that clock varied,
+ * the load is divided between two covariates: for the run's highest clock, and for its lowest. */
 struct kj_host_load {
     struct kj_covariate *covariates;
     size_t count;
@@ -20,6 +20,6 @@ void kj_host_load_free(struct kj_host_load *load);
 const struct kj_series *kj_load_series(const struct kj_result *result, uint32_t node,
                                        enum kj_scope scope);
 
-/* Of several clusters, the fastest at each moment. Release its steps with free. */
-struct kj_signal kj_highest_clock(const struct kj_result *result, uint32_t node,
-                                  enum kj_scope scope);
+/* Of several clusters, the highest at each moment. Release its steps with free. */
+struct kj_signal kj_highest_signal(const struct kj_result *result, uint32_t node,
+                                   enum kj_scope scope, enum kj_quantity quantity);

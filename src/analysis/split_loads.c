@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 enum { IDLE, CPU, GPU, PARTS };
-enum { FEWEST_ROWS = 12, MOST_ROWS = 4096, MOST_BLOCKS = 32, DRAWS = 400 };
+enum { FEWEST_ROWS = 12, MOST_BLOCKS = 32, DRAWS = 400 };
 
 /* Each processor has two terms, so that its power may rise with its clock or with its load. */
 static const unsigned terms_of[PARTS] = {1, 3 << 1, 3 << 3};
@@ -25,7 +25,6 @@ struct regression {
     /* Neighbouring rows err alike, so whole blocks of them are resampled. */
     struct kj_squares blocks[MOST_BLOCKS], all;
     size_t block_count, row_count;
-    double amounts[KJ_MOST_TERMS]; /* each term's integral over the run */
 };
 
 static struct processor processor_of(const struct kj_result *result, uint32_t node,
@@ -35,7 +34,7 @@ static struct processor processor_of(const struct kj_result *result, uint32_t no
     if (!processor.load_series)
         return processor;
     processor.load = kj_signal_of(processor.load_series);
-    processor.clock = kj_highest_clock(result, node, scope);
+    processor.clock = kj_highest_signal(result, node, scope, KJ_CLOCK);
     processor.top_hz =
         kj_signal_over(&processor.clock, result->window.from_s, result->window.to_s).highest;
     if (processor.load_series->info.sampling == KJ_AVERAGE)
@@ -43,20 +42,29 @@ static struct processor processor_of(const struct kj_result *result, uint32_t no
     return processor;
 }
 
-/* In pieces, since load and clock rise together and the terms are their products. */
 static void add_terms(const struct processor *processor, double from_s, double to_s, double *terms)
 {
-    enum { PIECES = 8 };
-    double piece_s = (to_s - from_s) / PIECES;
-    for (int i = 0; i < PIECES; i++) {
-        double at_s = from_s + processor->late_s + piece_s * i;
-        double load = kj_signal_over(&processor->load, at_s, at_s + piece_s).mean;
-        double hz = kj_signal_over(&processor->clock, at_s, at_s + piece_s).mean;
-        double speed = hz / processor->top_hz;
-        /* The voltage is flat at low clocks, and rises with the clock near the top. */
-        terms[0] += load * (processor->top_hz > 0 ? speed : 1) / PIECES;
-        terms[1] += load * (processor->top_hz > 0 ? speed * speed * speed : load) / PIECES;
-    }
+    from_s += processor->late_s;
+    to_s += processor->late_s;
+    double load = kj_signal_over(&processor->load, from_s, to_s).mean;
+    double speed = kj_signal_over(&processor->clock, from_s, to_s).mean / processor->top_hz;
+    /* The voltage is flat at low clocks, and rises with the clock near the top. */
+    terms[0] += load * (processor->top_hz > 0 ? speed : 1);
+    terms[1] += load * (processor->top_hz > 0 ? speed * speed * speed : load);
+}
+
+/* `terms` and `watts` are sums over as many readings as the first term says. */
+static void add_row(struct regression *regression, double *terms, double watts, double place)
+{
+    double count = terms[0];
+    for (size_t i = 0; i < KJ_MOST_TERMS; i++)
+        terms[i] /= count;
+    if (!isfinite(watts + kj_sum_terms(terms, terms, KJ_ALL_TERMS)))
+        return;
+    size_t block = (size_t)(place * (double)regression->block_count);
+    kj_squares_add_row(&regression->blocks[block], terms, watts / count, 1);
+    kj_squares_add_row(&regression->all, terms, watts / count, 1);
+    regression->row_count++;
 }
 
 static void add_rows(struct regression *regression, const struct kj_result *result,
@@ -64,37 +72,42 @@ static void add_rows(struct regression *regression, const struct kj_result *resu
                      const struct processor *gpu)
 {
     /* Busy time comes in coarse ticks, and a late sensor needs time to follow. */
-    const double shortest_s = 0.2;
-    double whole_s = result->window.to_s - result->window.from_s;
-    double blur_s = fmax(fmax(sensor->ledger.spacing_s, sensor->series->info.period_s),
-                         fmax(shortest_s, 2 * sensor->late_s));
-    size_t count = (size_t)fmin(MOST_ROWS, round(whole_s / blur_s));
-    regression->block_count = (size_t)fmin(MOST_BLOCKS, 2 * sqrt((double)count));
-    for (size_t i = 0; i < count; i++) {
-        double length_s = whole_s / (double)count;
-        double from_s = result->window.from_s + length_s * (double)i, to_s = from_s + length_s;
-        double watts = kj_mean_power_w(sensor, from_s, to_s), terms[KJ_MOST_TERMS] = {1};
-        add_terms(cpu, from_s, to_s, terms + 1);
-        add_terms(gpu, from_s, to_s, terms + 3);
-        if (!isfinite(watts + kj_sum_terms(terms, terms, KJ_ALL_TERMS)))
-            continue;
-        kj_squares_add_row(&regression->blocks[i * regression->block_count / count], terms, watts,
-                           1);
-        kj_squares_add_row(&regression->all, terms, watts, 1);
-        regression->row_count++;
+    double row_s = fmax(0.2, 2 * sensor->late_s);
+    size_t count;
+    struct kj_power_reading *readings =
+        kj_power_readings(&sensor->ledger, &sensor->series->info, &count);
+    size_t first = 0;
+    while (first < count && readings[first].time_s < result->window.from_s)
+        first++;
+    while (count > first && readings[count - 1].time_s > result->window.to_s + sensor->late_s)
+        count--;
+    regression->block_count = (size_t)fmin(MOST_BLOCKS, 2 * sqrt((double)(count - first)));
+    for (size_t i = first; i < count;) {
+        double terms[KJ_MOST_TERMS] = {0}, watts = 0, until_s = readings[i].time_s + row_s;
+        double place = (double)(i - first) / (double)(count - first);
+        do {
+            double window_s = fmax(0, sensor->response.window_s);
+            double to_s = readings[i].time_s - fmax(0, sensor->late_s - window_s / 2);
+            double from_s = to_s - fmax(readings[i].span_s, window_s);
+            terms[0]++;
+            add_terms(cpu, from_s, to_s, terms + 1);
+            add_terms(gpu, from_s, to_s, terms + 3);
+            watts += readings[i].watts;
+        } while (++i < count && readings[i].time_s < until_s);
+        add_row(regression, terms, watts, place);
     }
-    for (size_t i = 0; i < KJ_MOST_TERMS; i++)
-        regression->amounts[i] = regression->all.products[0][i];
+    free(readings);
 }
 
 /* Gives each part's share of the whole, and returns the sum of squared errors. */
 static double find_shares(const struct regression *regression, const struct kj_squares *squares,
                           unsigned allowed, double shares[PARTS])
 {
+    const double *sums = regression->all.products[0]; /* of each term, since the first is 1 */
     double factors[KJ_MOST_TERMS], errors = kj_squares_solve(squares, allowed, factors);
-    double whole = kj_sum_terms(factors, regression->amounts, KJ_ALL_TERMS);
+    double whole = kj_sum_terms(factors, sums, KJ_ALL_TERMS);
     for (size_t i = 0; i < PARTS; i++)
-        shares[i] = whole > 0 ? kj_sum_terms(factors, regression->amounts, terms_of[i]) / whole : 0;
+        shares[i] = whole > 0 ? kj_sum_terms(factors, sums, terms_of[i]) / whole : 0;
     return errors;
 }
 

@@ -4,6 +4,8 @@
 #include "import/table.h"
 #include "os/memory.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The columns: a model's inputs, and these. */
@@ -148,10 +150,13 @@ static bool read_row(struct reader *reader, const struct kj_row *row,
                          KJ_MOST_OBSERVATIONS);
     if (!check_values(reader, row, &point, values[POWER]))
         return false;
-    const char *workload = reader->columns[WORKLOAD] == KJ_NO_COLUMN
-                               ? reader->table.lines->path
-                               : kj_cell(row, reader->columns[WORKLOAD]);
+    char *workload = kj_copy_text(reader->columns[WORKLOAD] == KJ_NO_COLUMN
+                                      ? reader->table.lines->path
+                                      : kj_cell(row, reader->columns[WORKLOAD]));
+    for (char *at = workload; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
     kj_observe(observations, workload, point, values[POWER]);
+    free(workload);
     return true;
 }
 
