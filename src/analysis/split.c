@@ -23,7 +23,7 @@ static void split_by_kernels(const struct kj_result *result, struct kj_split *sp
         const struct kj_covariate_fit *load = &sensor->fit.covariates[i];
         cpu_j += load->energy_j;
         cpu_margin_j += load->watts > 0 ? 1.96 * load->sd_w / load->watts * load->energy_j : 0;
-        split->separable &= load->separable;
+        split->separable &= load->separable || sensor->response.host_count; /* calibrated */
     }
     struct kj_portion *portions = KJ_NEW(struct kj_portion, result->size_count);
     size_t count = 0;

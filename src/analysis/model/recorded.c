@@ -1,5 +1,5 @@
-/* Observations from a recording: stretches in which one kernel ran at one clock, and for kernels
- * too short or too mixed to have any, their fitted or replayed power. */
+/* Observations from a recording: stretches at one clock, and for kernels too short to fill any,
+ * their fitted or replayed power. */
 #include "analysis/comparison_spread.h"
 #include "analysis/model/chip_state.h"
 #include "analysis/model/training.h"
@@ -70,8 +70,7 @@ static void observe_stretch(struct observer *observer, struct stretch stretch,
     const struct kj_chip_history *chip = kernel ? &observer->chips[kernel->device] : observer->chip;
     const struct kj_signal *clock = &chip->signals[KJ_CLOCK];
     struct kj_signal_summary clocks = kj_signal_over(clock, when.from_s, when.to_s);
-    if (!(clocks.highest <= STEADY * clocks.lowest) || stretch.own_s < 0.9 * stretch.busy_s ||
-        (kernel && kernel->activity != KJ_KERNEL))
+    if (!(clocks.highest <= STEADY * clocks.lowest) || (kernel && kernel->activity != KJ_KERNEL))
         return;
     struct kj_operating_point point = kj_chip_state(result, chip, clock, when);
     point.inputs[KJ_BUSY] = fmin(1, stretch.busy_s / (when.to_s - when.from_s));
@@ -81,8 +80,9 @@ static void observe_stretch(struct observer *observer, struct stretch stretch,
     /* The start or the end of some work, where a late sensor errs most. */
     if (kernel && point.inputs[KJ_BUSY] < 0.1)
         return;
-    observe(observer, kernel ? kernel->symbol : NULL, point, watts);
-    if (kernel && point.inputs[KJ_BUSY] > 0.8)
+    bool alone = stretch.own_s >= 0.9 * stretch.busy_s;
+    observe(observer, !kernel ? NULL : alone ? kernel->symbol : "several kernels", point, watts);
+    if (kernel && alone && point.inputs[KJ_BUSY] > 0.8)
         observer->observed[stretch.kernel] = true;
 }
 

@@ -24,7 +24,8 @@ struct kj_workload {
 struct row {
     double terms[KJ_MOST_TERMS], watts;
     double scale_w; /* what its error is relative to */
-    uint32_t fold;  /* KJ_NONE if it is never left out */
+    uint32_t level;
+    uint32_t fold; /* KJ_NONE if it is never left out */
 };
 
 void kj_observe(struct kj_observations *observations, const char *workload,
@@ -85,7 +86,7 @@ static void fill_levels(struct kj_power_model *model, size_t input)
             model->levels[i - 1].inputs[input] = model->levels[i].inputs[input];
 }
 
-/* Groups the observations by clock, and makes each group the fold of its rows. */
+/* Groups the observations by clock. */
 static void find_levels(const struct kj_observations *observations, struct kj_power_model *model,
                         struct row *rows)
 {
@@ -99,7 +100,7 @@ static void find_levels(const struct kj_observations *observations, struct kj_po
         struct kj_mean means[KJ_MODEL_INPUTS] = {0};
         double until_mhz = mhz_of(&observations->items[i]) + width_mhz;
         for (; i < observations->count && mhz_of(&observations->items[i]) <= until_mhz; i++) {
-            rows[i].fold = (uint32_t)model->level_count;
+            rows[i].level = (uint32_t)model->level_count;
             for (size_t j = 0; j < KJ_MODEL_INPUTS; j++)
                 if (!isnan(observations->items[i].point.inputs[j]))
                     kj_mean_add(&means[j], observations->items[i].point.inputs[j]);
@@ -114,14 +115,26 @@ static void find_levels(const struct kj_observations *observations, struct kj_po
 
 /* Whole workloads are left out where there are several. Otherwise the inner clocks are, since
  * predictions beyond the outer ones are widened anyway. */
-static uint32_t fold_of(const struct kj_power_model *model, uint32_t workload, uint32_t level,
-                        size_t row)
+static void choose_folds(const struct kj_observations *observations,
+                         const struct kj_power_model *model, struct row *rows)
 {
-    if (model->workloads > 1)
-        return workload == KJ_NONE ? KJ_NONE : workload % MOST_FOLDS;
-    if (model->level_count < 3)
-        return row % MOST_FOLDS;
-    return level == 0 || level + 1 == model->level_count ? KJ_NONE : level % MOST_FOLDS;
+    uint32_t lowest = KJ_NONE, highest = 0, loaded_levels = 0;
+    for (size_t i = 0; i < observations->count; i++) {
+        if (observations->items[i].workload == KJ_NONE)
+            continue;
+        loaded_levels += lowest == KJ_NONE || rows[i].level != highest;
+        highest = rows[i].level;
+        lowest = lowest == KJ_NONE ? highest : lowest;
+    }
+    for (size_t i = 0; i < observations->count; i++) {
+        uint32_t workload = observations->items[i].workload, level = rows[i].level;
+        if (workload == KJ_NONE || model->workloads > 1)
+            rows[i].fold = workload == KJ_NONE ? KJ_NONE : workload % MOST_FOLDS;
+        else if (loaded_levels < 3)
+            rows[i].fold = i % USUAL_FOLDS;
+        else
+            rows[i].fold = level == lowest || level == highest ? KJ_NONE : level % MOST_FOLDS;
+    }
 }
 
 /* A slight pull on each term's share of the peak, were the device busy at its top clock. It settles
@@ -218,8 +231,8 @@ bool kj_fit_model(struct kj_observations *observations, double units, struct kj_
         rows[i].watts = observation.watts;
         /* A reading near zero is mostly the sensor's rounding. */
         rows[i].scale_w = fmax(observation.watts, 0.01 * peak_w);
-        rows[i].fold = fold_of(model, observation.workload, rows[i].fold, i);
     }
+    choose_folds(observations, model, rows);
     struct kj_squares pull = pull_to_zero(model, peak_w);
     fit_rows(rows, count, &pull, MOST_FOLDS, model->factors);
     validate(rows, count, &pull, model);
