@@ -6,7 +6,7 @@ kerjoule-report - analyse a recording, saved logs, or both
 
 # SYNOPSIS
 
-*kerjoule report* [_file_] [_option_...]
+*kerjoule report* [_file_...] [_option_...]
 
 # DESCRIPTION
 
@@ -26,6 +26,9 @@ file or a log it reads _kerjoule.kj_.
 
 *--skip* _seconds_, *--duration* _seconds_
 	Report on part of the run.
+
+*--sensor* _name_
+	Use only this sensor. May be repeated.
 
 *--response* _name_
 	The sensor's response: a profile such as *nvidia-hopper*, or a file.

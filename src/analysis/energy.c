@@ -8,20 +8,23 @@ static const double PEAK_OVER_LIMIT = 2.5;
 static const double MOST_W = 1e6;
 /* A fall is a wrap only if one device could have drawn the difference. */
 static const double MOST_WRAPPING_W = 1e4;
+/* This many times the usual highs is no power that the device drew. */
+static const double LEAP = 30;
 /* Noise takes an idle shunt a little below zero. */
 static const double LEAST_W = -0.5;
 
 struct kj_integrator kj_integrator_for(const struct kj_sensor_info *sensor, double spacing_s)
 {
-    return (struct kj_integrator){.sensor = sensor,
-                                  .longest_s = fmax(2, 10 * spacing_s),
-                                  .most_w = MOST_W,
-                                  .last = {NAN, NAN}};
+    return (struct kj_integrator){
+        .sensor = sensor, .longest_s = fmax(2, 10 * spacing_s), .usual_w = NAN, .last = {NAN, NAN}};
 }
 
-static double ceiling_w(const struct kj_sensor_info *sensor, double otherwise_w)
+/* Without a limit: nothing that draws a few hundred watts leaps to kilowatts for a moment. */
+static double ceiling_w(const struct kj_integrator *integrator)
 {
-    return sensor->limit_w > 0 ? PEAK_OVER_LIMIT * sensor->limit_w : otherwise_w;
+    if (integrator->sensor->limit_w > 0)
+        return PEAK_OVER_LIMIT * integrator->sensor->limit_w;
+    return isnan(integrator->usual_w) ? MOST_W : fmax(2000, LEAP * integrator->usual_w);
 }
 
 static void step_counter(struct kj_integrator *integrator, double value, struct kj_step *step)
@@ -33,9 +36,12 @@ static void step_counter(struct kj_integrator *integrator, double value, struct 
     double gain_j = sensor->sampling == KJ_COUNTER ? value - integrator->last.value : value;
     if (gain_j < 0) {
         gain_j += sensor->range;
-        if (gain_j < 0 || gain_j > ceiling_w(sensor, MOST_WRAPPING_W) * reach_s)
+        if (gain_j < 0 || gain_j > fmin(fmin(ceiling_w(integrator), MOST_WRAPPING_W),
+                                        LEAP * integrator->usual_w) *
+                                       reach_s)
             step->unknown = "its counter fell back";
-    } else if (gain_j > ceiling_w(sensor, MOST_W) * reach_s) {
+    } else if (gain_j > ceiling_w(integrator) * reach_s ||
+               (integrator->last.value <= 0 && gain_j > LEAP / 3 * integrator->usual_w * reach_s)) {
         step->unknown = "its counter leapt";
         integrator->rejected++;
     }
@@ -65,14 +71,15 @@ static bool is_error_code(double watts)
 static bool is_sound(struct kj_integrator *integrator, struct kj_reading reading)
 {
     const struct kj_sensor_info *sensor = integrator->sensor;
-    if (!isfinite(reading.value) || !isfinite(reading.time_s)) {
+    /* Drivers and loggers give 0 or -1 for a counter that they failed to read. */
+    bool blank = sensor->sampling == KJ_COUNTER && reading.value <= 0 && integrator->last.value > 0;
+    if (!isfinite(reading.value) || !isfinite(reading.time_s) || blank) {
         integrator->missing++;
         return false;
     }
-    bool impossible =
-        sensor->quantity == KJ_POWER &&
-        (reading.value < LEAST_W || reading.value > ceiling_w(sensor, integrator->most_w) ||
-         is_error_code(reading.value));
+    bool impossible = sensor->quantity == KJ_POWER &&
+                      (reading.value < LEAST_W || reading.value > ceiling_w(integrator) ||
+                       is_error_code(reading.value));
     integrator->rejected += impossible;
     return !impossible;
 }

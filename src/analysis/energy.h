@@ -14,7 +14,7 @@ struct kj_step {
 struct kj_integrator {
     const struct kj_sensor_info *sensor;
     double longest_s; /* power is not interpolated across more than this */
-    double most_w;    /* above this, power is rejected where the sensor states no limit */
+    double usual_w;   /* how high its power commonly goes; NAN until the caller knows */
     struct kj_reading last;
     double recent_w;
     size_t missing, rejected; /* reads that failed, and values that cannot be true */

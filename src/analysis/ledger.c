@@ -20,16 +20,21 @@ static double usual_spacing_s(const struct kj_series *series)
     return count ? kj_median(spacings, count) : series->info.period_s;
 }
 
-/* Nothing that draws a few hundred watts leaps to kilowatts for a reading or two. */
-static double most_believable_w(const struct kj_series *series)
+static double usual_high_w(const struct kj_series *series)
 {
     double watts[ENOUGH];
     size_t count = 0, stride = series->reading_count / ENOUGH + 1;
-    for (size_t i = 0; i < series->reading_count; i += stride)
-        if (!isnan(series->readings[i].value))
-            watts[count++] = series->readings[i].value;
+    for (size_t i = 1; i < series->reading_count; i += stride) {
+        struct kj_reading before = series->readings[i - 1], reading = series->readings[i];
+        double drawn = reading.value - (series->info.sampling == KJ_COUNTER ? before.value : 0);
+        if (series->info.quantity == KJ_ENERGY)
+            drawn /= reading.time_s - before.time_s;
+        if (drawn > 0 && isfinite(drawn) &&
+            (before.value > 0 || series->info.sampling != KJ_COUNTER))
+            watts[count++] = drawn;
+    }
     kj_sort_values(watts, count);
-    return fmax(2000, 30 * kj_sorted_quantile(watts, count, 0.9));
+    return count > 4 ? watts[(count - 1) * 9 / 10] : NAN;
 }
 
 /* A log that slows down, or has rows only at changes, has long steps side by side; a hole is one
@@ -75,7 +80,7 @@ void kj_ledger_build(struct kj_ledger *ledger, const struct kj_recording *record
                                  .spacing_s = usual_spacing_s(series)};
     struct kj_integrator integrator = kj_integrator_for(&series->info, ledger->spacing_s);
     double longest_s = integrator.longest_s;
-    integrator.most_w = fmin(integrator.most_w, most_believable_w(series));
+    integrator.usual_w = usual_high_w(series);
     for (size_t i = 0; i < series->reading_count; i++) {
         integrator.longest_s = longest_s;
         if (i && series->readings[i].time_s - series->readings[i - 1].time_s > longest_s)

@@ -31,7 +31,7 @@ static void mark(struct kj_recording *recording, struct kj_sensor_info *second,
     memcpy(second->repeats, first->name, sizeof second->repeats);
     kj_recording_add_note(
         recording, kj_format("%s follows %s so closely that both measure the same device, so only "
-                             "the latter is counted; to count the former, give it alone.",
+                             "the latter is counted; to count the former, choose it with --sensor.",
                              second->name, first->name));
 }
 

@@ -191,7 +191,7 @@ static void match_device(struct kj_result *result, struct kj_device_row *device)
         if (best_first[i] == possible_board && !is_one_board(result, device)) {
             kj_warn(result,
                     "Nothing says whether %s or %s measures the kernels, so they have no energy. "
-                    "Keep the right one with --sensor, or for a log with --column.",
+                    "Choose the right one with --sensor, or give a kernels file a device column.",
                     info_of(result, device->sensors[0])->name,
                     info_of(result, device->sensors[device->sensor_count - 1])->name);
             device->sensor_count = 0;

@@ -22,7 +22,7 @@ UNIT_TEST(a_pause_long_enough_to_hide_a_wrap_is_unknown)
 {
     struct kj_series *counter = SENSOR(.name = "package", .range = 100);
     add_steady(counter, 50, 3);
-    add_reading(counter, 6, 0);
+    add_reading(counter, 6, 1);
     analyse();
     assert_near(result.energy_j, 150, 1e-6);
     assert_near(result.duration_s, 3, 1e-9);
@@ -49,6 +49,25 @@ UNIT_TEST(a_fall_without_a_range_is_unknown)
 UNIT_TEST(a_reset_is_not_taken_for_a_wrap)
 {
     check_fall(262143);
+}
+
+UNIT_TEST(a_reset_near_the_top_of_the_range_is_not_taken_for_a_wrap)
+{
+    struct kj_series *counter = SENSOR(.name = "package", .range = 65532, .period_s = 0.001);
+    for (int i = 0; i <= 100; i++)
+        add_reading(counter, i / 100.0, (i < 50 ? 65000 : 0) + i / 10.0);
+    analyse();
+    assert_near(result.energy_j, 9.9, 1e-6);
+}
+
+UNIT_TEST(a_counter_that_reads_zero_for_a_moment_does_not_leap)
+{
+    struct kj_series *counter = SENSOR(.name = "log");
+    for (int i = 0; i <= 20; i++)
+        add_reading(counter, i, i % 7 ? 5000 + 100 * i : 0);
+    analyse();
+    assert_near(result.energy_j, 1900, 1e-6);
+    assert_near(result.duration_s, 19, 1e-9);
 }
 
 UNIT_TEST(a_gap_is_named_and_left_out)
@@ -159,6 +178,8 @@ int main(void)
         SCENE_TEST(a_pause_long_enough_to_hide_a_wrap_is_unknown),
         SCENE_TEST(a_fall_without_a_range_is_unknown),
         SCENE_TEST(a_reset_is_not_taken_for_a_wrap),
+        SCENE_TEST(a_reset_near_the_top_of_the_range_is_not_taken_for_a_wrap),
+        SCENE_TEST(a_counter_that_reads_zero_for_a_moment_does_not_leap),
         SCENE_TEST(a_gap_is_named_and_left_out),
         SCENE_TEST(failed_reads_are_bridged_and_not_taken_for_zero),
         SCENE_TEST(false_values_give_no_figure),

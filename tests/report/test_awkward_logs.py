@@ -73,7 +73,10 @@ def test_a_kernel_gets_only_its_own_column(machine, device):
     assert watts(machine.report(*cards, *named)["kernels"][0]) == pytest.approx(100, rel=0.03)
     report = machine.report(*cards, *log(machine, "bare.csv", "name,start_s,end_s", [("k", 2, 7)]))
     assert by_name(report["kernels"])["k"]["energy_j"] is None
-    assert "--column" in warnings_of(report)
+    assert "--sensor" in warnings_of(report)
+    chosen = machine.report(*cards, "--kernels", "bare.csv", "--sensor", "gpu1_w")
+    assert watts(chosen["kernels"][0]) == pytest.approx(100, rel=0.03)
+    assert "gpu7" in machine.kerjoule("report", *cards, "--sensor", "gpu7", status=2).stderr
 
 
 @pytest.mark.parametrize("late_s", [-1, 3.3])

@@ -2,13 +2,22 @@
 #include "cli/reporting.h"
 #include "cli/session.h"
 #include "os/file.h"
+#include "record/choice.h"
 
 #include <math.h>
 
 extern const struct kj_command kj_report_command;
 
-static const struct kj_option output_option[] = {
-    {"output", 'o', KJ_OPTION_TEXT, 0, "FILE", "write the report here, not to standard output"},
+struct options {
+    const char *output;
+    struct kj_texts sensors;
+};
+
+static const struct kj_option option_list[] = {
+    {"output", 'o', KJ_OPTION_TEXT, offsetof(struct options, output), "FILE",
+     "write the report here, not to standard output"},
+    {"sensor", 0, KJ_OPTION_TEXTS, offsetof(struct options, sensors), "NAME",
+     "use only this sensor, by its name or its device's; may be repeated"},
     {0},
 };
 
@@ -44,9 +53,9 @@ static int report(int argc, char **argv)
 {
     struct kj_inputs inputs = {0};
     struct kj_reporting reporting = KJ_DEFAULT_REPORTING;
-    const char *output = NULL;
+    struct options options = {0};
     int first = kj_parse_options(&kj_report_command,
-                                 (struct kj_option_group[]){{output_option, &output},
+                                 (struct kj_option_group[]){{option_list, &options},
                                                             {kj_format_option_list, &reporting},
                                                             {kj_analysis_option_list, &reporting},
                                                             {kj_input_option_list, &inputs},
@@ -56,8 +65,8 @@ static int report(int argc, char **argv)
     const char *last_run = KJ_DEFAULT_RECORDING;
     if (!inputs.recordings.count && !inputs.power.count && !inputs.kernels.count)
         inputs.recordings = (struct kj_texts){&last_run, 1};
-    if (output && is_input(output, &inputs))
-        return kj_complain("%s is also an input; name another file with -o", output);
+    if (options.output && is_input(options.output, &inputs))
+        return kj_complain("%s is also an input; name another file with -o", options.output);
 
     struct kj_recording recording;
     struct kj_result result = {0};
@@ -65,8 +74,9 @@ static int report(int argc, char **argv)
     kj_recording_init(&recording);
     bool done = kj_check_reporting(&reporting, &error) &&
                 kj_load_inputs(&inputs, &recording, &error) &&
+                kj_keep_sensors(&recording, options.sensors.items, options.sensors.count, &error) &&
                 kj_analyse_as_asked(&recording, &reporting, &result, &error) &&
-                write_report(output, &result, &reporting, &error);
+                write_report(options.output, &result, &reporting, &error);
     kj_result_free(&result);
     kj_recording_free(&recording);
     return done ? 0 : kj_complain("%s", error.text);
