@@ -25,6 +25,15 @@ function(kj_library_from_source name headers)
   add_library(PkgConfig::${name} ALIAS source_${name})
 endfunction()
 
+# kj_borrow_headers(pattern...): this machine's copies of headers that are the same on every system.
+function(kj_borrow_headers)
+  list(TRANSFORM ARGN PREPEND /usr/include/)
+  file(GLOB headers ${ARGN})
+  file(COPY ${headers} DESTINATION ${PROJECT_BINARY_DIR}/include FOLLOW_SYMLINK_CHAIN)
+endfunction()
+include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include)
+
+kj_borrow_headers(uthash.h)
 kj_library_from_source(INIH libinih libinih/ini.c)
 target_compile_definitions(source_INIH PUBLIC INI_API=)
 if(KERJOULE_TESTS)
@@ -32,3 +41,28 @@ if(KERJOULE_TESTS)
   target_compile_definitions(source_CMOCKA PRIVATE HAVE_SIGNAL_H HAVE_INTTYPES_H HAVE_STRINGS_H
                              HAVE_GCC_THREAD_LOCAL_STORAGE)
 endif()
+if(NOT KERJOULE_COMMAND)
+  return()
+endif()
+
+kj_library_from_source(CSV libcsv libcsv/libcsv.c)
+set(CSV_LIBRARY PkgConfig::CSV)
+
+# Jansson's own build writes its headers.
+set(JANSSON_BUILD_DOCS OFF CACHE BOOL "")
+set(JANSSON_EXAMPLES OFF CACHE BOOL "")
+set(JANSSON_INSTALL OFF CACHE BOOL "")
+set(JANSSON_WITHOUT_TESTS ON CACHE BOOL "")
+add_subdirectory(${KERJOULE_SOURCES}/jansson jansson EXCLUDE_FROM_ALL)
+target_compile_options(jansson PRIVATE -w)
+target_include_directories(jansson SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/jansson/include)
+add_library(PkgConfig::JANSSON ALIAS jansson)
+
+# OpenBLAS takes too long to compile, so it is named ready-made.
+set(KERJOULE_OPENBLAS "" CACHE FILEPATH "With KERJOULE_SOURCES: an OpenBLAS library with LAPACKE")
+if(NOT EXISTS "${KERJOULE_OPENBLAS}")
+  message(FATAL_ERROR "Name an OpenBLAS library in KERJOULE_OPENBLAS, or turn KERJOULE_COMMAND off")
+endif()
+kj_borrow_headers(lapack*.h */cblas*.h */openblas_config.h)
+add_library(PkgConfig::LAPACK INTERFACE IMPORTED)
+target_link_libraries(PkgConfig::LAPACK INTERFACE ${KERJOULE_OPENBLAS})

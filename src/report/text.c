@@ -3,6 +3,7 @@
 
 #include "os/memory.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
@@ -12,7 +13,8 @@
 static size_t decode(const char *text, wchar_t *character)
 {
     size_t length = mbrtowc(character, text, strnlen(text, 4), &(mbstate_t){0});
-    return length <= 4 && *character <= 0x10ffff ? length : 0;
+    uint32_t code = length <= 4 ? (uint32_t)*character : UINT32_MAX;
+    return code <= 0x10ffff ? length : 0;
 }
 
 static bool is_harmless(wchar_t character)

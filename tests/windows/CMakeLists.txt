@@ -1,0 +1,1 @@
+kj_unit_tests(kj_sensors)
