@@ -27,8 +27,11 @@ include_directories(src include)
 
 find_package(Threads REQUIRED)
 set(KJ_SYSTEM_LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
+set(KJ_LAPACK_MODULES lapacke blas)
 if(WIN32)
   include(cmake/windows.cmake)
+elseif(APPLE)
+  include(cmake/macos.cmake)
 endif()
 include(cmake/libraries.cmake)
 

@@ -47,7 +47,8 @@ static void quiet_openblas(void)
 int main(int argc, char **argv)
 {
     /* Text is UTF-8 and numbers have points, whatever the user's locale. */
-    setlocale(LC_CTYPE, "C.UTF-8");
+    if (!setlocale(LC_CTYPE, "C.UTF-8"))
+        setlocale(LC_CTYPE, "UTF-8"); /* its name on older versions of macOS */
     kj_survive_write_errors();
     quiet_openblas();
     if (argc < 2) {

@@ -10,7 +10,8 @@ static void fill_table(void)
     for (uint32_t byte = 0; byte < 256; byte++) {
         uint32_t crc = byte;
         for (int bit = 1; bit <= 32; bit++) {
-            crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
+            /* As a choice, GCC 12 for 32-bit ARM drops half of the constant at -O1. */
+            crc = crc >> 1 ^ (crc & 1) * 0xedb88320;
             if (bit % 8 == 0)
                 table[bit / 8 - 1][byte] = crc;
         }

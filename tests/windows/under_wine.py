@@ -8,6 +8,7 @@ import pty
 import shutil
 import struct
 import subprocess
+import termios
 from pathlib import Path
 
 import pytest
@@ -157,6 +158,7 @@ def test_what_cannot_be_run_is_refused_with_the_cause(windows):
 def test_ctrl_c_ends_the_program_and_the_recording_is_finished(windows):
     process, terminal = pty.fork()
     if process == 0:
+        termios.tcsetwinsize(0, (24, 100))
         os.chdir(windows.folder)
         words = ["run", "--", "linked", "launch", "5", "interrupted"]
         os.execvpe("wine", ["wine", windows.bin / windows.recorder, *words], windows.wine_env)
