@@ -49,6 +49,7 @@ kj_library_from_source(CSV libcsv libcsv/libcsv.c)
 set(CSV_LIBRARY PkgConfig::CSV)
 
 # Jansson's own build writes its headers.
+set(CMAKE_POLICY_DEFAULT_CMP0063 NEW)
 set(JANSSON_BUILD_DOCS OFF CACHE BOOL "")
 set(JANSSON_EXAMPLES OFF CACHE BOOL "")
 set(JANSSON_INSTALL OFF CACHE BOOL "")

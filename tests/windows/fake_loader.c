@@ -20,7 +20,8 @@ FUNCTIONS(FORWARD)
 
 cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id *platforms, cl_uint *count)
 {
-    const cl_icd_dispatch *table = kj_library_symbol(kj_library_open("driver.dll"), "fake_dispatch");
+    const cl_icd_dispatch *table =
+        kj_library_symbol(kj_library_open("driver.dll"), "fake_dispatch");
     if (getenv("FAKE_LAYERS")) {
         cl_int (*init)(cl_uint, const cl_icd_dispatch *, cl_uint *, const cl_icd_dispatch **) =
             kj_library_symbol(kj_library_open(getenv("OPENCL_LAYERS")), "clInitLayer");

@@ -25,7 +25,8 @@ void launch(int rounds)
     for (int i = 0; i < 2 * rounds; i++) {
         if (getenv("FAKE_OPENCL_KERNEL_US"))
             Sleep(20 + i % 5 * 7);
-        CL(clEnqueueNDRangeKernel)(queue, kernels[i % 2], 1, NULL, &(size_t){64}, NULL, 0, NULL, NULL);
+        CL(clEnqueueNDRangeKernel)
+        (queue, kernels[i % 2], 1, NULL, &(size_t){64}, NULL, 0, NULL, NULL);
         if (getenv("FAKE_OPENCL_KERNEL_US"))
             CL(clFinish)(queue);
     }

@@ -3,7 +3,7 @@
  *   begin NAME, end      a region
  *   unseen LINE          runs a child in a way that the hook does not see
  *   children N LINE      runs that many at once
- *   interrupted          says so on standard output, and waits for Ctrl-C
+ *   interrupted          prints @, and waits for Ctrl-C
  *   terminate            ends without exit handlers
  *   exit STATUS
  *   echo WORD...         prints each in a line, and then copies standard input */
@@ -41,18 +41,20 @@ int main(KJ_UNUSED int argc, char **argv)
         if (IS("launch")) {
             launch(NUMBER());
         } else if (IS("plugin")) {
-            ((__typeof__(launch) *)kj_module_export(LoadLibraryA("plugin.dll"), "launch"))(NUMBER());
+            ((__typeof__(launch) *)kj_module_export(LoadLibraryA("plugin.dll"), "launch"))(
+                NUMBER());
         } else if (IS("begin")) {
             kj_begin(*++argv);
         } else if (IS("end")) {
             kj_end();
         } else if (IS("unseen")) {
-            run_children(kj_module_export(GetModuleHandleA("kernel32"), "CreateProcessW"), *++argv, 1);
+            run_children(kj_module_export(GetModuleHandleA("kernel32"), "CreateProcessW"), *++argv,
+                         1);
         } else if (IS("children")) {
             long count = NUMBER();
             run_children(CreateProcessW, *++argv, count);
         } else if (IS("interrupted")) {
-            puts("waiting");
+            puts("@");
             fflush(stdout);
             Sleep(60000);
         } else if (IS("terminate")) {

@@ -83,11 +83,11 @@ UNIT_TEST(a_command_gives_its_output_and_its_complaints)
 
 UNIT_TEST(patterns_match_as_they_do_elsewhere)
 {
-    static const char *const matching[][2] = {{"*", ""},      {"a*b*c", "abbxbc"}, {"g?u", "gpu"},
-                                              {"[0-9]x", "7x"}, {"[!a]", "b"},     {"[]]", "]"},
-                                              {"\\*", "*"},   {"a[", "a["}};
-    static const char *const others[][2] = {
-        {"", "a"}, {"a*b", "abc"}, {"?", ""}, {"[!0-9]", "7"}, {"\\*", "a"}, {"[a-]", "b"}};
+    static const char *const matching[][2] = {{"*", ""},        {"a*b*c", "abbxbc"}, {"g?u", "gpu"},
+                                              {"[0-9]x", "7x"}, {"[!a]", "b"},       {"[]]", "]"},
+                                              {"\\*", "*"},     {"a[", "a["}};
+    static const char *const others[][2] = {{"", "a"},       {"a*b", "abc"}, {"?", ""},
+                                            {"[!0-9]", "7"}, {"\\*", "a"},   {"[a-]", "b"}};
     for (size_t i = 0; i < sizeof matching / sizeof *matching; i++)
         assert_int_equal(fnmatch(matching[i][0], matching[i][1], 0), 0);
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)

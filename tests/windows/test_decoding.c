@@ -97,7 +97,8 @@ UNIT_TEST(sysman_gives_throttle_reasons_and_addresses)
     assert_int_equal(kj_sysman_throttle(0x2 | 0x8), KJ_THROTTLE_POWER | KJ_THROTTLE_HEAT);
     assert_int_equal(kj_sysman_throttle(0x20), KJ_THROTTLE_SETTING);
     assert_int_equal(kj_sysman_throttle(0x80000000), KJ_THROTTLE_OTHER);
-    struct kj_sensor_info built_in = kj_sysman_describe(&(struct kj_zes_pci_properties){.device = 2});
+    struct kj_sensor_info built_in =
+        kj_sysman_describe(&(struct kj_zes_pci_properties){.device = 2});
     struct kj_sensor_info card = kj_sysman_describe(&(struct kj_zes_pci_properties){.bus = 0x3b});
     assert_string_equal(built_in.hardware.pci, "");
     assert_string_equal(card.hardware.pci, "0000:3b:00.0");

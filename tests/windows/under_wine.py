@@ -162,16 +162,15 @@ def test_ctrl_c_ends_the_program_and_the_recording_is_finished(windows):
         os.chdir(windows.folder)
         words = ["run", "--", "linked", "launch", "5", "interrupted"]
         os.execvpe("wine", ["wine", windows.bin / windows.recorder, *words], windows.wine_env)
-    shown = b""
-    while b"waiting" not in shown:
-        shown += os.read(terminal, 1024)
+    while b"@" not in os.read(terminal, 1024):
+        pass
     os.write(terminal, b"\x03")
     with pytest.raises(OSError):
         while os.read(terminal, 1024):
             pass
     os.waitpid(process, 0)
     report = windows.report()
-    assert report["total"]["duration_s"] < 50
+    assert report["run"]["signal"] == 2
     assert watts(report["total"]) == pytest.approx(7, rel=0.1)
 
 
@@ -207,7 +206,7 @@ def test_sysman_explains_a_clock_that_stays_low(windows):
     windows.install("ze_loader.dll")
     windows.run("linked", "launch", 6, env=WORK)
     table = " ".join(windows.kerjoule("report").stdout.split())
-    assert "800" in table and "1275" in table and "power limit" in table
+    assert "800" in table and "1275" in table and "power cap" in table
 
 
 def test_nvml_measures_the_card_that_ran_the_kernels(windows):

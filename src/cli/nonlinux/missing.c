@@ -8,8 +8,9 @@
 
 static int refuse_bench(int argc, char **argv)
 {
-    return kj_complain("bench can replay kernels on Linux only. Here, use kerjoule run, or repeat a "
-                       "kernel from your program with libkerjoule's kj_measure");
+    return kj_complain(
+        "bench can replay kernels on Linux only. Here, use kerjoule run, or repeat a "
+        "kernel from your program with libkerjoule's kj_measure");
 }
 
 const struct kj_command kj_bench_command = {

@@ -6,8 +6,9 @@
 bool kj_i2c_open(struct kj_i2c *chip, const char *bus, unsigned address, struct kj_error *error)
 {
     chip->handle = -1;
-    return KJ_FAIL(error, "I2C chips can be read on Linux only; wire the chips to a Linux board, and use "
-                          "--remote with kerjoule agent there");
+    return KJ_FAIL(error,
+                   "I2C chips can be read on Linux only; wire the chips to a Linux board, and use "
+                   "--remote with kerjoule agent there");
 }
 
 void kj_i2c_close(struct kj_i2c *chip)

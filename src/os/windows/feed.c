@@ -20,7 +20,8 @@ static int number_of(HANDLE handle)
 
 bool kj_is_port(const char *path)
 {
-    bool is_com = _strnicmp(path, "COM", 3) == 0 && path[3] && !path[3 + strspn(path + 3, "0123456789")];
+    bool is_com =
+        _strnicmp(path, "COM", 3) == 0 && path[3] && !path[3 + strspn(path + 3, "0123456789")];
     return is_com || strncmp(path, "\\\\.\\", 4) == 0;
 }
 
@@ -85,8 +86,8 @@ static bool start_in_job(HANDLE job, const char *command, STARTUPINFOW *start)
     bool started =
         wide && start->hStdInput && start->hStdOutput && start->hStdError &&
         SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits) &&
-        CreateProcessW(shell.text, wide, NULL, NULL, TRUE, CREATE_SUSPENDED | CREATE_NO_WINDOW, NULL,
-                       NULL, start, &process);
+        CreateProcessW(shell.text, wide, NULL, NULL, TRUE, CREATE_SUSPENDED | CREATE_NO_WINDOW,
+                       NULL, NULL, start, &process);
     if (started) {
         AssignProcessToJobObject(job, process.hProcess);
         ResumeThread(process.hThread);

@@ -8,7 +8,8 @@
 
 enum { STALL_LIMIT_MS = 10000 };
 
-/* A listener's identity points to this. Each caller takes the waiting pipe, and gets it replaced. */
+/* A listener's identity points to this. Each caller takes the waiting pipe, and gets it replaced.
+ */
 struct listener {
     HANDLE waiting;
     char address[KJ_ADDRESS_SIZE];

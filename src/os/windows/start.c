@@ -29,6 +29,20 @@ void kj_console_release(void)
         SetConsoleMode(GetStdHandle(outputs[i]), modes[i]);
 }
 
+int __real___mingw_vfprintf(FILE *out, const char *format, va_list arguments);
+
+/* MinGW prints byte by byte, which on a console is slow and tears characters apart. */
+int __wrap___mingw_vfprintf(FILE *out, const char *format, va_list arguments)
+{
+    if ((out != stdout && out != stderr) || !_isatty(fileno(out)))
+        return __real___mingw_vfprintf(out, format, arguments);
+    char *text = kj_format_list(format, arguments);
+    fflush(out);
+    int size = _write(fileno(out), text, (unsigned)strlen(text));
+    free(text);
+    return size;
+}
+
 int wmain(int argc, wchar_t **wide)
 {
     static char **argv;

@@ -13,15 +13,16 @@ static size_t word_at(const uint8_t *bytes)
     return bytes[0] | (size_t)bytes[1] << 8;
 }
 
-/* Takes a name's size and its UTF-16 text, and gives where they end, or 0 if that is past `size`. */
+/* Takes a name's size and its UTF-16 text, and gives where they end, or 0 if that is past `size`.
+ */
 static size_t take_channel(const uint8_t *metadata, size_t size, size_t unit_at, size_t at,
                            struct kj_emi_channel *channel)
 {
     if (at + 2 > size || at + 2 + word_at(metadata + at) > size)
         return 0;
     size_t length = word_at(metadata + at);
-    *channel = (struct kj_emi_channel){
-        .known_unit = !word_at(metadata + unit_at) && !word_at(metadata + unit_at + 2)};
+    *channel = (struct kj_emi_channel){.known_unit = !word_at(metadata + unit_at) &&
+                                                     !word_at(metadata + unit_at + 2)};
     for (size_t i = 0; i < length / 2 && i < sizeof channel->name - 1; i++) {
         size_t character = word_at(metadata + at + 2 + 2 * i);
         channel->name[i] = (char)(character < 0x80 ? character : '_');
@@ -95,7 +96,8 @@ bool kj_emi_describe(const struct kj_emi_channel *channel, struct kj_sensor_info
     return true;
 }
 
-/* Windows keeps a total for each channel, and those of one counter may differ in the last digits. */
+/* Windows keeps a total for each channel, and those of one counter may differ in the last digits.
+ */
 bool kj_emi_is_same_counter(uint64_t before, uint64_t count, uint64_t after)
 {
     uint64_t slack = count / 1000000;

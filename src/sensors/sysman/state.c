@@ -12,7 +12,8 @@ struct kj_sensor_info kj_sysman_describe(const struct kj_zes_pci_properties *pci
     snprintf(gpu.label, sizeof gpu.label, "Intel GPU %s", address);
     /* The built-in GPU goes without an address, as its RAPL domain does. */
     if (pci->domain || pci->bus)
-        snprintf(gpu.hardware.pci, sizeof gpu.hardware.pci, "%04" PRIx32 ":%s", pci->domain, address);
+        snprintf(gpu.hardware.pci, sizeof gpu.hardware.pci, "%04" PRIx32 ":%s", pci->domain,
+                 address);
     return gpu;
 }
 

@@ -50,7 +50,8 @@ static void read_state(struct kj_sensors *sensors, void *context, KJ_UNUSED bool
     emit_clock(sensors, gpu->granted, time_ns, known ? state.actual : -1);
     emit_clock(sensors, gpu->requested, time_ns, known ? state.requested : -1);
     if (known)
-        kj_emit_reading(sensors, gpu->throttle, time_ns, kj_sysman_throttle(state.throttle_reasons));
+        kj_emit_reading(sensors, gpu->throttle, time_ns,
+                        kj_sysman_throttle(state.throttle_reasons));
     else
         kj_emit_failure(sensors, gpu->throttle, time_ns);
 }
@@ -85,10 +86,12 @@ static void add_domain(struct kj_sensors *sensors, struct kj_sensor_info info, v
     if (highest_mhz > 0)
         kj_constant_add(sensors, kj_series_of(&info, "clock-maximum", KJ_CLOCK_MAXIMUM, 1e6),
                         (int64_t)highest_mhz);
-    kj_source_add(sensors, &(struct kj_source){
-                               .read = read_state, .state = gpu, .thread = "sysman", KJ_CLOCK_RATE});
-    kj_source_add(sensors, &(struct kj_source){
-                               .read = read_limit, .state = gpu, .thread = "sysman", KJ_SETTING_RATE});
+    kj_source_add(
+        sensors,
+        &(struct kj_source){.read = read_state, .state = gpu, .thread = "sysman", KJ_CLOCK_RATE});
+    kj_source_add(
+        sensors,
+        &(struct kj_source){.read = read_limit, .state = gpu, .thread = "sysman", KJ_SETTING_RATE});
 }
 
 /* The first tile stands for a card that has several. */

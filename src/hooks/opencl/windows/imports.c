@@ -76,7 +76,8 @@ static FARPROC WINAPI our_GetProcAddress(HMODULE module, const char *name)
 static bool is_windows_itself(HMODULE module)
 {
     return module == GetModuleHandleW(L"kernel32.dll") ||
-           module == GetModuleHandleW(L"kernelbase.dll") || module == GetModuleHandleW(L"ntdll.dll");
+           module == GetModuleHandleW(L"kernelbase.dll") ||
+           module == GetModuleHandleW(L"ntdll.dll");
 }
 
 static void *entrance_for(const struct kj_cl_function *function, void *address)

@@ -41,7 +41,8 @@ static void overwrite(void **slot, void *address)
     DWORD before;
     if (!VirtualQuery(slot, &page, sizeof page) ||
         !VirtualProtect(slot, sizeof *slot,
-                        page.Protect & EXECUTABLE ? PAGE_EXECUTE_READWRITE : PAGE_READWRITE, &before))
+                        page.Protect & EXECUTABLE ? PAGE_EXECUTE_READWRITE : PAGE_READWRITE,
+                        &before))
         return;
     *slot = address;
     VirtualProtect(slot, sizeof *slot, before, &before);
@@ -81,7 +82,8 @@ static void CALLBACK on_notice(ULONG reason, const struct notice *notice, void *
 
 void kj_follow_modules(void (*visit)(HMODULE module))
 {
-    LONG (*subscribe)(ULONG flags, notify *, void *context, void **cookie) =
+    LONG (*subscribe)
+    (ULONG flags, notify *, void *context, void **cookie) =
         kj_module_export(GetModuleHandleW(L"ntdll.dll"), "LdrRegisterDllNotification");
     void *cookie;
     if (subscribe)

@@ -30,7 +30,8 @@ char *kj_getenv(const char *name)
     struct kj_wide wide = kj_wide(name);
     DWORD size = GetEnvironmentVariableW(wide.text, NULL, 0);
     wchar_t *value = size ? calloc(size, sizeof *value) : NULL;
-    char *text = value && GetEnvironmentVariableW(wide.text, value, size) < size ? kept(value) : NULL;
+    char *text =
+        value && GetEnvironmentVariableW(wide.text, value, size) < size ? kept(value) : NULL;
     free(value);
     return text;
 }

@@ -40,4 +40,5 @@ int kj_mutex_lock(pthread_mutex_t *mutex);
 #define pthread_mutex_lock kj_mutex_lock
 
 #undef pthread_atfork
-#define pthread_atfork(before, in_parent, in_child) ((void)(before), (void)(in_parent), (void)(in_child))
+#define pthread_atfork(before, in_parent, in_child)                                                \
+    ((void)(before), (void)(in_parent), (void)(in_child))

@@ -46,7 +46,8 @@ int kj_iswprint(wint_t character)
 
 int wcwidth(wchar_t character)
 {
-    if ((character >= 0x2e80 && character <= 0xa4cf) || (character >= 0xac00 && character <= 0xd7a3))
+    if ((character >= 0x2e80 && character <= 0xa4cf) ||
+        (character >= 0xac00 && character <= 0xd7a3))
         return 2;
     WORD classes = classes_of(character, CT_CTYPE3);
     if (classes & (C3_FULLWIDTH | C3_IDEOGRAPH))
