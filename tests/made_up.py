@@ -86,7 +86,9 @@ class Recording:
     def sensor(self, id, name, quantity=ENERGY, scope=BOARD, pci="", parent="", repeats=""):
         sampling = COUNTER if quantity in (ENERGY, BUSY_TIME) else POINT
         scale = 1 if quantity in (THROTTLE, PROCESSES) else 1e-6
-        self.add("sensor", id, name, name, quantity, sampling, scope, "", pci, parent, repeats, "", scale)
+        self.add(
+            "sensor", id, name, name, quantity, sampling, scope, "", pci, parent, repeats, "", scale
+        )
 
     def reading(self, sensor, time_s, raw):
         steps = self.step("read", ns(time_s)) + self.step(sensor % 64, round(raw))

@@ -2,6 +2,7 @@
 #include "analysis/diagnosis/diagnosis.h"
 #include "analysis/efficiency.h"
 #include "analysis/estimates.h"
+#include "analysis/fit/numbers.h"
 #include "analysis/host_load.h"
 #include "analysis/regions.h"
 #include "analysis/replays.h"
@@ -13,16 +14,30 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+/* OpenBLAS takes 128 MiB of address space at its first call, and under a cap asks for it for ever.
+ * So that call comes now, once the space is known to be there. */
+static void claim_blas_memory(void)
+{
+    static bool claimed;
+    if (claimed)
+        return;
+    free(kj_allocate(132, 1 << 20));
+    kj_factor(&(double){1}, 1);
+    claimed = true;
+}
+
 bool kj_analyse(struct kj_recording *recording, const struct kj_analysis_options *options,
                 struct kj_result *result, struct kj_error *error)
 {
     *result = (struct kj_result){.recording = recording};
+    claim_blas_memory();
     kj_align_clocks(recording);
     kj_open_ledgers(result, options);
     if (!kj_choose_window(result, options, error))
         return false;
     kj_sum_sensors(result);
-    kj_list_kernels(result);
+    if (!kj_list_kernels(result, error))
+        return false;
     kj_check_run(result);
     kj_match_sensors(result);
     kj_choose_estimated(result, options->model);

@@ -6,10 +6,15 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { MANY_DEVICES = 8 };
+
 struct columns {
     struct kj_fit_column *items;
     uint32_t *of_kind;
     size_t count;
+    /* Among many devices, a copy of the launches that the sensor sees; else NULL. */
+    struct kj_launch *launches;
+    size_t launch_count;
 };
 
 struct progress {
@@ -52,17 +57,24 @@ static struct columns list_columns(struct kj_result *result, uint32_t index)
         uint32_t size = result->size_of_kind[i];
         columns.of_kind[i] = size == KJ_NONE ? KJ_NONE : sensor->column_of_size[size];
     }
+    bool *seen = KJ_NEW(bool, recording->kind_count);
+    for (size_t i = 0; i < recording->kind_count; i++)
+        seen[i] = kj_measures_device(
+            &result->devices[result->device_of[recording->kinds[i].device]], index);
     uint32_t others = KJ_NONE;
     for (size_t i = 0; i < recording->launch_count; i++) {
         uint32_t kind = recording->launches[i].kind;
-        if (columns.of_kind[kind] != KJ_NONE ||
-            !kj_measures_device(&result->devices[result->device_of[recording->kinds[kind].device]],
-                                index))
+        if (!seen[kind])
+            continue;
+        if (result->device_count >= MANY_DEVICES)
+            *KJ_APPEND(columns.launches, columns.launch_count) = recording->launches[i];
+        if (columns.of_kind[kind] != KJ_NONE)
             continue;
         if (others == KJ_NONE)
             others = add_column(&columns, true, KJ_KERNEL);
         columns.of_kind[kind] = others;
     }
+    free(seen);
     sensor->column_count = columns.count;
     return columns;
 }
@@ -79,15 +91,15 @@ static struct kj_time_range context_range(const struct kj_result *result, uint32
     return range;
 }
 
-static double idle_time_s(const struct kj_result *result, struct kj_time_range window,
-                          const uint32_t *column_of_kind)
+static double idle_time_s(const struct kj_result *result, const struct kj_fit_problem *problem)
 {
+    struct kj_time_range window = problem->window;
     double busy_s = 0, until_s = window.from_s;
-    for (size_t i = 0; i < result->recording->launch_count; i++) {
-        const struct kj_launch *launch = &result->recording->launches[i];
+    for (size_t i = 0; i < problem->launch_count; i++) {
+        const struct kj_launch *launch = &problem->launches[i];
         double from_s = fmax(until_s, launch->start_s);
         double to_s = fmin(window.to_s, launch->end_s);
-        if (column_of_kind[launch->kind] == KJ_NONE || to_s <= from_s)
+        if (problem->column_of_kind[launch->kind] == KJ_NONE || to_s <= from_s)
             continue;
         busy_s += to_s - from_s - kj_ranges_overlap_s(&result->gaps, from_s, to_s);
         until_s = to_s;
@@ -103,12 +115,11 @@ static void fit_sensor(struct kj_result *result, uint32_t index, struct progress
     struct columns columns = list_columns(result, index);
     sensor->readings = kj_power_readings(&sensor->ledger, info, &sensor->reading_count);
     sensor->host_load = kj_host_load_for(result, index);
-    sensor->idle_s = idle_time_s(result, sensor->window, columns.of_kind);
     struct kj_fit_problem problem = {
         .readings = sensor->readings,
         .reading_count = sensor->reading_count,
-        .launches = result->recording->launches,
-        .launch_count = result->recording->launch_count,
+        .launches = columns.launches ? columns.launches : result->recording->launches,
+        .launch_count = columns.launches ? columns.launch_count : result->recording->launch_count,
         .column_of_kind = columns.of_kind,
         .columns = columns.items,
         .column_count = columns.count,
@@ -124,6 +135,7 @@ static void fit_sensor(struct kj_result *result, uint32_t index, struct progress
         .progress = report_progress,
         .progress_context = progress,
     };
+    sensor->idle_s = idle_time_s(result, &problem);
     struct kj_error cause;
     sensor->fitted = kj_fit_power(&problem, &sensor->fit, &cause);
     if (!sensor->fitted)
@@ -132,6 +144,7 @@ static void fit_sensor(struct kj_result *result, uint32_t index, struct progress
                 "the readings and the kernels cover the same time.",
                 info->name, cause.text);
     free(columns.items);
+    free(columns.launches);
     free(columns.of_kind);
 }
 

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* Of parents or repeats. Only names that form a ring make longer ones. */
+enum { LONGEST_CHAIN = 16 };
+
 static bool gives_joules(const struct kj_sensor_use *use)
 {
     return use->readable && kj_measures_energy(use->info);
@@ -19,7 +22,7 @@ static size_t named(const struct kj_sensor_use *uses, size_t count, const char *
 static const char *original(const struct kj_sensor_use *uses, size_t count, const char *name,
                             size_t *distance)
 {
-    for (*distance = 0; *distance < count; ++*distance) {
+    for (*distance = 0; *distance < LONGEST_CHAIN; ++*distance) {
         size_t at = named(uses, count, name);
         if (at == count || !*uses[at].info->repeats)
             break;
@@ -28,19 +31,14 @@ static const char *original(const struct kj_sensor_use *uses, size_t count, cons
     return name;
 }
 
-/* The readable sensor that stands for the named one's joules, or `count`. */
+/* The readable sensor that stands for an original's joules, or `count`. */
 static size_t best_of(const struct kj_sensor_use *uses, size_t count, const char *name)
 {
-    size_t best = count, nearest = count + 1, distance;
-    name = original(uses, count, name, &distance);
-    for (size_t i = 0; i < count; i++) {
-        if (gives_joules(&uses[i]) &&
-            strcmp(original(uses, count, uses[i].info->name, &distance), name) == 0 &&
-            distance < nearest) {
+    size_t best = count;
+    for (size_t i = 0; i < count; i++)
+        if (gives_joules(&uses[i]) && strcmp(uses[i].original, name) == 0 &&
+            (best == count || uses[i].distance < uses[best].distance))
             best = i;
-            nearest = distance;
-        }
-    }
     return best;
 }
 
@@ -48,8 +46,9 @@ static size_t best_of(const struct kj_sensor_use *uses, size_t count, const char
 static size_t readable_ancestor(const struct kj_sensor_use *uses, size_t count, size_t child)
 {
     const struct kj_sensor_info *info = uses[child].info;
-    for (size_t depth = 0; depth < count && *info->parent; depth++) {
-        size_t best = best_of(uses, count, info->parent), parent = named(uses, count, info->parent);
+    for (size_t depth = 0; depth < LONGEST_CHAIN && *info->parent; depth++) {
+        size_t parent = named(uses, count, info->parent);
+        size_t best = best_of(uses, count, parent < count ? uses[parent].original : info->parent);
         if (best < count && best != child &&
             (uses[best].info->scope != KJ_SCOPE_SYSTEM ||
              uses[child].info->scope == KJ_SCOPE_SYSTEM))
@@ -68,7 +67,7 @@ static enum kj_verdict judge(struct kj_sensor_use *uses, size_t count, size_t i)
         return KJ_NOT_ENERGY;
     if (!use->readable)
         return KJ_UNREADABLE;
-    if ((use->other = best_of(uses, count, use->info->name)) != i)
+    if ((use->other = best_of(uses, count, use->original)) != i)
         return KJ_REPEATS;
     if ((use->other = readable_ancestor(uses, count, i)) < count)
         return KJ_INSIDE;
@@ -84,6 +83,8 @@ static bool are_twins(const struct kj_sensor_info *a, const struct kj_sensor_inf
 void kj_choose_counted(struct kj_sensor_use *uses, size_t count)
 {
     bool any_stated = false, any_part = false;
+    for (size_t i = 0; i < count; i++)
+        uses[i].original = original(uses, count, uses[i].info->name, &uses[i].distance);
     for (size_t i = 0; i < count; i++) {
         uses[i].verdict = judge(uses, count, i);
         any_stated |= uses[i].verdict == KJ_COUNTED && uses[i].info->scope != KJ_SCOPE_UNKNOWN;

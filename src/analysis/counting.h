@@ -24,6 +24,9 @@ struct kj_sensor_use {
 
     enum kj_verdict verdict;
     size_t other; /* for KJ_INSIDE and KJ_REPEATS */
+
+    const char *original; /* the name at the end of its chain of repeats */
+    size_t distance;      /* from there */
 };
 
 void kj_choose_counted(struct kj_sensor_use *uses, size_t count);

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_DEVICES = 8192, MOST_ROWS = 500000 };
+
 struct kind_key {
     const struct kj_kind *kind;
     uint32_t index, device;
@@ -112,12 +114,16 @@ static bool *find_selected_kinds(const struct kj_result *result)
     return selected;
 }
 
-void kj_list_kernels(struct kj_result *result)
+bool kj_list_kernels(struct kj_result *result, struct kj_error *error)
 {
     const struct kj_recording *recording = result->recording;
     result->device_of = KJ_NEW(uint32_t, recording->device_count);
-    for (size_t i = 0; i < recording->device_count; i++)
+    for (size_t i = 0; i < recording->device_count; i++) {
         result->device_of[i] = device_row(result, &recording->devices[i]);
+        if (result->device_count > MOST_DEVICES)
+            return KJ_FAIL(error, "a report covers at most %d devices; report on fewer ranks",
+                           MOST_DEVICES);
+    }
     for (uint32_t i = 0; i < result->device_count; i++)
         result->devices[i].name = unique_name(result, i);
 
@@ -132,9 +138,15 @@ void kj_list_kernels(struct kj_result *result)
             keys[count++] = (struct kind_key){kind, i, result->device_of[kind->device]};
     }
     qsort(keys, count, sizeof *keys, by_kernel_and_size);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && result->size_count <= MOST_ROWS; i++)
         add_kind(result, &keys[i], i ? &keys[i - 1] : NULL);
-    kj_shorten_names(result->kernels, result->kernel_count);
     free(keys);
     free(selected);
+    if (result->size_count > MOST_ROWS)
+        return KJ_FAIL(error,
+                       "a report has at most %d rows, one for each kernel, size and device; report "
+                       "on a part with --skip and --duration",
+                       MOST_ROWS);
+    kj_shorten_names(result->kernels, result->kernel_count);
+    return true;
 }

@@ -65,11 +65,30 @@ static size_t step_after(const struct kj_ledger *ledger, double time_s)
     return low;
 }
 
-static void mark_gap(struct kj_ledger *ledger, const struct kj_gap *gap)
+/* A step takes the cause of the last gap that touches it. Gaps may overlap, so each marked step
+ * points past the stretch that is done. */
+static void mark_gaps(struct kj_ledger *ledger, const struct kj_recording *recording,
+                      uint32_t series)
 {
-    for (size_t i = step_after(ledger, gap->from_s);
-         i < ledger->step_count && ledger->steps[i].from_s < gap->to_s; i++)
-        ledger->steps[i].unknown = gap->cause;
+    size_t *done_until = KJ_NEW(size_t, ledger->step_count);
+    for (size_t number = recording->gap_count; number > 0; number--) {
+        const struct kj_gap *gap = &recording->gaps[number - 1];
+        if (gap->series != series && gap->series != KJ_NONE)
+            continue;
+        size_t first = step_after(ledger, gap->from_s), end = first;
+        for (; end < ledger->step_count && ledger->steps[end].from_s < gap->to_s;
+             end = done_until[end]) {
+            if (!done_until[end]) {
+                ledger->steps[end].unknown = gap->cause;
+                done_until[end] = end + 1;
+            }
+        }
+        for (size_t i = first, next; i < end; i = next) {
+            next = done_until[i];
+            done_until[i] = end;
+        }
+    }
+    free(done_until);
 }
 
 void kj_ledger_build(struct kj_ledger *ledger, const struct kj_recording *recording, uint32_t index)
@@ -92,9 +111,7 @@ void kj_ledger_build(struct kj_ledger *ledger, const struct kj_recording *record
     }
     ledger->missing = integrator.missing;
     ledger->rejected = integrator.rejected;
-    for (size_t i = 0; i < recording->gap_count; i++)
-        if (recording->gaps[i].series == index || recording->gaps[i].series == KJ_NONE)
-            mark_gap(ledger, &recording->gaps[i]);
+    mark_gaps(ledger, recording, index);
     for (size_t i = 0; i < ledger->step_count; i++) {
         const struct kj_step *step = &ledger->steps[i];
         ledger->before_j[i + 1] = ledger->before_j[i] + (step->unknown ? 0 : kj_step_energy(step));

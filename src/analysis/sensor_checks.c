@@ -1,9 +1,12 @@
 /* Warnings about the sensors: what they missed, and where they are not to be trusted. */
 #include "analysis/bursts.h"
 #include "analysis/estimates.h"
+#include "analysis/statistics.h"
 #include "analysis/steps.h"
+#include "os/memory.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char *name_of(const struct kj_result *result, size_t sensor)
@@ -186,37 +189,51 @@ static void check_fit(struct kj_result *result, size_t index)
                 fabs(worst->excess_w), worst->excess_w > 0 ? "more" : "less");
 }
 
-/* A process holds its device for a moment after it has said goodbye. */
-static size_t own_processes_at(const struct kj_recording *recording, uint32_t node, double time_s)
+/* When the program's own processes came and went, each in order. */
+struct presence {
+    double *came_s, *went_s;
+    size_t count;
+};
+
+/* A process holds its device a little before its hello, and for a moment after its goodbye. */
+static struct presence presence_on(const struct kj_recording *recording, uint32_t node)
 {
-    const double linger_s = 3;
-    size_t count = 0;
+    const double early_s = 1, linger_s = 3;
+    struct presence own = {KJ_NEW(double, recording->process_count),
+                           KJ_NEW(double, recording->process_count), 0};
     for (size_t i = 0; i < recording->process_count; i++) {
         const struct kj_process *process = &recording->processes[i];
-        if (recording->rank_count && recording->ranks[process->rank].node != node)
+        if ((recording->rank_count && recording->ranks[process->rank].node != node) ||
+            strcmp(process->source, "library") == 0)
             continue;
-        count += strcmp(process->source, "library") != 0 && process->start_s <= time_s + 1 &&
-                 !(time_s > process->end_s + linger_s);
+        own.came_s[own.count] = fmax(recording->start_s, process->start_s - early_s);
+        own.went_s[own.count++] = isnan(process->end_s) ? INFINITY : process->end_s + linger_s;
     }
-    return count;
+    kj_sort_values(own.came_s, own.count);
+    kj_sort_values(own.went_s, own.count);
+    return own;
 }
 
 static void check_neighbours(struct kj_result *result, const struct kj_series *series,
                              const struct kj_device_row *device)
 {
-    for (size_t i = 0; i < series->reading_count; i++) {
+    struct presence own = presence_on(result->recording, series->info.node);
+    for (size_t i = 0, came = 0, went = 0; i < series->reading_count; i++) {
         struct kj_reading reading = series->readings[i];
-        size_t own = reading.time_s < result->recording->start_s
-                         ? 0
-                         : own_processes_at(result->recording, series->info.node, reading.time_s);
-        if (reading.value > (double)own && reading.time_s <= result->window.to_s) {
+        while (came < own.count && own.came_s[came] <= reading.time_s)
+            came++;
+        while (went < came && own.went_s[went] < reading.time_s)
+            went++;
+        if (reading.value > (double)(came - went) && reading.time_s <= result->window.to_s) {
             kj_warn(result,
                     "Another process was on %s at %.1f s, and whatever it drew is in these "
                     "figures. Measure on a device that nothing else uses.",
                     device->name, fmax(0, reading.time_s - result->window.from_s));
-            return;
+            break;
         }
     }
+    free(own.came_s);
+    free(own.went_s);
 }
 
 void kj_check_sensors(struct kj_result *result)

@@ -138,7 +138,9 @@ void kj_sum_total(struct kj_result *result)
 {
     for (uint32_t i = 0; i < result->sensor_count; i++) {
         const struct kj_ranges *unknown = &result->sensors[i].unknown;
-        for (size_t j = 0; is_needed(result, i) && j < unknown->count; j++)
+        if (!unknown->count || !is_needed(result, i))
+            continue;
+        for (size_t j = 0; j < unknown->count; j++)
             kj_ranges_add(&result->gaps, unknown->items[j].from_s, unknown->items[j].to_s);
     }
     kj_ranges_merge(&result->gaps);

@@ -11,7 +11,7 @@ bool kj_choose_window(struct kj_result *result, const struct kj_analysis_options
 /* sensor_rows.c */
 void kj_sum_sensors(struct kj_result *result);
 /* kernel_rows.c */
-void kj_list_kernels(struct kj_result *result);
+bool kj_list_kernels(struct kj_result *result, struct kj_error *error);
 /* matching.c */
 void kj_match_sensors(struct kj_result *result);
 /* sensor_rows.c */

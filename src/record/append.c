@@ -69,7 +69,7 @@ void kj_recording_append(struct kj_recording *whole, struct kj_recording *part, 
     MOVE(regions, region_count);
     MOVE(losses, loss_count);
     for (size_t i = 0; i < part->note_count; i++)
-        kj_recording_add_note(whole, kj_copy_text(part->notes[i]));
+        kj_recording_copy_note(whole, part->notes[i]);
     for (size_t i = 0; i < part->fact_count; i++) {
         const struct kj_fact *fact = &part->facts[i];
         if (!kj_recording_fact(whole, fact->key) && strcmp(fact->key, KJ_RANK_FACT) != 0)

@@ -275,7 +275,7 @@ static void add_fact(struct kj_builder *builder, const struct kj_fact_record *fa
 
 static void add_note(struct kj_builder *builder, const struct kj_note_record *note)
 {
-    kj_recording_add_note(builder->recording, kj_copy_text(note->text));
+    kj_recording_copy_note(builder->recording, note->text);
 }
 
 static void put(void *context, enum kj_record_type type, const void *record)

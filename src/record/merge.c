@@ -126,7 +126,8 @@ static void name_after_nodes(struct kj_recording *whole)
 }
 
 /* Nodes are lined up by the wall clock, and the ranks of a node by its own, which is exact. */
-static void merge(struct kj_recording *whole, struct part *parts, size_t count)
+static bool merge(struct kj_recording *whole, struct part *parts, size_t count,
+                  struct kj_error *error)
 {
     whole->wall_s = parts->recording.wall_s;
     whole->start_s = whole->end_s = 0;
@@ -148,11 +149,16 @@ static void merge(struct kj_recording *whole, struct part *parts, size_t count)
         whole->exit_status = whole->exit_status ? whole->exit_status : own->exit_status;
         kj_recording_append(whole, own, rank);
         kj_recording_free(own);
+        struct kj_error excess;
+        if (!kj_recording_fits(whole, whole->node_count, &excess))
+            return KJ_FAIL(error, "together these recordings have %s; report on fewer ranks",
+                           excess.text);
     }
     if (!finished)
         whole->end_s = NAN;
     if (whole->node_count > 1)
         name_after_nodes(whole);
+    return true;
 }
 
 static void note_missing_ranks(struct kj_recording *recording, size_t count)
@@ -174,9 +180,8 @@ bool kj_recording_load_all(struct kj_recording *recording, const char *const *pa
         struct part *parts = KJ_NEW(struct part, count);
         for (size_t i = 0; sound && i < count; i++)
             sound = load_part(&parts[i], paths[i], error);
-        sound = sound && check_one_job(parts, count, error);
-        if (sound)
-            merge(recording, parts, count);
+        sound =
+            sound && check_one_job(parts, count, error) && merge(recording, parts, count, error);
         for (size_t i = 0; i < count; i++)
             kj_recording_free(&parts[i].recording);
         free(parts);

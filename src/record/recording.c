@@ -68,6 +68,17 @@ void kj_recording_add_note(struct kj_recording *recording, char *text)
     *KJ_APPEND(recording->notes, recording->note_count) = text;
 }
 
+void kj_recording_copy_note(struct kj_recording *recording, const char *text)
+{
+    enum { MOST_NOTES = 1000 };
+    if (recording->note_count < MOST_NOTES)
+        kj_recording_add_note(recording, kj_copy_text(text));
+    else if (recording->note_count == MOST_NOTES)
+        kj_recording_add_note(recording, kj_format("Warnings after the first %d are left out. Mend "
+                                                   "the causes of these, and record again.",
+                                                   MOST_NOTES));
+}
+
 const char *kj_recording_fact(const struct kj_recording *recording, const char *key)
 {
     for (size_t i = 0; i < recording->fact_count; i++)

@@ -150,6 +150,8 @@ struct kj_series *kj_recording_add_series(struct kj_recording *recording,
 
 /* Takes over an allocated sentence, and drops it if it is there already. */
 void kj_recording_add_note(struct kj_recording *recording, char *text);
+/* The same for a sentence from a file, of which only so many are kept. */
+void kj_recording_copy_note(struct kj_recording *recording, const char *text);
 
 /* NULL if the recording does not say. */
 const char *kj_recording_fact(const struct kj_recording *recording, const char *key);

@@ -32,7 +32,15 @@ def bursty_logs():
         f"{i / 5},{100 + 50 * any(start <= i / 5 < end for start, end in busy)},{1500 - i}\n"
         for i in range(35)
     )
-    return ("name,start_s,end_s\n" + kernels).encode(), ("time_s,power_w,clock_mhz\n" + power).encode()
+    return ("name,start_s,end_s\n" + kernels).encode(), (
+        "time_s,power_w,clock_mhz\n" + power
+    ).encode()
+
+
+def operating_points():
+    rows = [(100 * i, 0.8 + i / 20, busy, 40 + i) for i in range(2, 7) for busy in (0, 0.5, 1)]
+    lines = [f"{f},{v:.2f},{b},{t},{0.1 + f * v * v * b / 200:.3f}\n" for f, v, b, t in rows]
+    return "".join(["clock_mhz,voltage_v,busy,temperature_c,power_w\n", *lines]).encode()
 
 
 def contents(paths):
@@ -55,6 +63,8 @@ def make(folder):
         "kernels": [kernels, *contents(SAMPLES.glob("kernels*"))],
         "response": contents(DATA.glob("responses/*.ini")),
         "board": contents(DATA.glob("boards/*.ini")),
+        "model": contents(DATA.glob("models/*.ini")),
+        "model_table": [operating_points()],
         "agent": [agent_stream()],
     }
     shutil.rmtree(folder / "seeds", ignore_errors=True)

@@ -15,7 +15,7 @@
 #define TEXTS(...)                                                                                 \
     ((struct kj_texts){(const char *[]){__VA_ARGS__}, KJ_COUNT(((const char *[]){__VA_ARGS__}))})
 
-extern const struct kj_command kj_compare_command;
+extern const struct kj_command kj_compare_command, kj_model_command;
 
 size_t accepted_inputs;
 
@@ -103,6 +103,16 @@ static bool response(void)
                   "./" INPUT);
 }
 
+static bool model(void)
+{
+    return run(&kj_model_command, TEXTS("model", "predict", INPUT, "--clock", "500"));
+}
+
+static bool model_table(void)
+{
+    return run(&kj_model_command, TEXTS("model", "fit", INPUT, "-o", "output"));
+}
+
 /* Only read, since a board file names a bus to write to. */
 static bool board(void)
 {
@@ -119,16 +129,20 @@ static const struct target {
     bool (*use)(void);
     size_t (*mutate)(uint8_t *, size_t, size_t, unsigned);
     bool through_agent;
-} targets[] = {
-    {"recording", recording, mutate_recording, false},
-    {"ranks", ranks, mutate_recording, false},
-    {"compare", comparison, mutate_recording, false},
-    {"agent", recording, mutate_recording, true},
-    {"log", power_log, mutate_text, false},
-    {"kernels", kernels, mutate_text, false},
-    {"response", response, mutate_text, false},
-    {"board", board, mutate_text, false},
-}, *target;
+} targets[] =
+    {
+        {"recording", recording, mutate_recording, false},
+        {"ranks", ranks, mutate_recording, false},
+        {"compare", comparison, mutate_recording, false},
+        {"agent", recording, mutate_recording, true},
+        {"log", power_log, mutate_text, false},
+        {"kernels", kernels, mutate_text, false},
+        {"response", response, mutate_text, false},
+        {"model", model, mutate_text, false},
+        {"model_table", model_table, mutate_text, false},
+        {"board", board, mutate_text, false},
+},
+  *target;
 
 int LLVMFuzzerInitialize(__attribute__((unused)) int *argc, __attribute__((unused)) char ***argv)
 {

@@ -15,6 +15,8 @@ ROUNDS = {
     "log": 10,
     "kernels": 15,
     "response": 3,
+    "model": 100,
+    "model_table": 30,
     "board": 1000,
 }
 
