@@ -41,6 +41,6 @@ int main(int argc, char **argv)
                 changed, LLVMFuzzerCustomMutator(changed, size, ROOM, (unsigned)rand_r(&seed)));
         }
     }
-    printf("\n%zu\n", accepted_inputs);
+    fprintf(stderr, "%zu\n", accepted_inputs);
     return 0;
 }

@@ -105,7 +105,13 @@ static bool response(void)
 
 static bool model(void)
 {
-    return run(&kj_model_command, TEXTS("model", "predict", INPUT, "--clock", "500"));
+    /* The command closes its output. */
+    stdout = fopen("output", "w");
+    bool done = run(&kj_model_command, TEXTS("model", "predict", INPUT, "--clock", "500"));
+    if (!done)
+        fclose(stdout);
+    stdout = stderr;
+    return done;
 }
 
 static bool model_table(void)

@@ -35,4 +35,4 @@ def test_odd_input_gives_a_result_or_a_message(tmp_path, target):
         timeout=600,
     )
     assert done.returncode == 0, done.stderr[-4000:]
-    assert int(done.stdout.split()[-1]) > len(inputs)
+    assert int(done.stderr.split()[-1]) > len(inputs)
