@@ -121,7 +121,6 @@ static void add_piece(struct estimator *estimator, uint32_t size, struct kj_time
     if (isnan(point.inputs[KJ_MHZ]))
         point = kj_chip_state(estimator->result, chip, &chip->requested, when);
     estimator->clock_unknown |= isnan(point.inputs[KJ_MHZ]);
-    point.units = point.units > estimates->model.units ? NAN : point.units;
     struct kj_power_estimate power = kj_estimate_power(&estimates->model, point);
     for (size_t i = 0; i < KJ_MODEL_INPUTS; i++)
         if (power.outside >> i & 1)
@@ -164,8 +163,9 @@ static void warn_of_limits(const struct estimator *estimator)
                 name);
     if (device->info->compute_units > model->units)
         kj_warn(result,
-                "The model is for %g compute units, but %s has %u. Check that it is of this chip.",
-                model->units, name, device->info->compute_units);
+                "The model is for %g compute units, and was scaled up for the %u of %s. Check that "
+                "it is of this chip.",
+                model->units, device->info->compute_units, name);
     for (enum kj_model_input i = KJ_MHZ; i < KJ_MODEL_INPUTS; i++) {
         if (isnan(estimator->outside[i]))
             continue;
