@@ -15,7 +15,7 @@ def core_w(mhz):
     return 0.6 * mhz / 1e3 * LEVELS[mhz] ** 2
 
 
-def run_on_mali(machine, mhz, cores, *options):
+def run_on_mali(machine, mhz, cores, *options, command="run"):
     machine.write("sys/class/devfreq/11800000.gpu", cur_freq=mhz * 10**6)
     microvolts = round(LEVELS[mhz] * 1e6)
     machine.write("sys/class/regulator/regulator.4", name="vdd_g3d", microvolts=microvolts)
@@ -26,7 +26,11 @@ def run_on_mali(machine, mhz, cores, *options):
         "FAKE_OPENCL_DEVICES": f"name=Mali-T628,unified=1,units={cores}",
         "FAKE_OPENCL_KERNEL_W": f"light={0.9 * busy_w},heavy={1.1 * busy_w}",
     }
-    return machine.run(LOAD, 2.5, "light:0:300", "heavy:0:300", options=options, env=env)
+    length_ms = 300 if command == "run" else 3
+    program = [LOAD, 2.5, f"light:0:{length_ms}", f"heavy:0:{length_ms}"]
+    return machine.kerjoule(
+        command, "--sysroot", machine.sysroot, *options, "--", *program, env=env
+    )
 
 
 def add_gpu_rail(machine):
@@ -68,6 +72,15 @@ def test_a_model_of_an_odroid_serves_a_chromebook(machine):
     assert report["total"]["outside_j"] is None
     refusal = machine.kerjoule("model", "fit", "kerjoule.kj", "-o", "no.ini", status=2).stderr
     assert "no sensor measures its device alone" in refusal
+
+
+def test_replays_give_the_fixed_power_and_that_of_a_unit(machine):
+    add_gpu_rail(machine)
+    run_on_mali(machine, 480, 1, "--kernel", "light|heavy", command="bench")
+    machine.kerjoule("model", "fit", "kerjoule.kj", "-o", "xu3.ini")
+    done = machine.kerjoule("model", "predict", "xu3.ini", "--clock", 480, "--format", "json")
+    assert json.loads(done.stdout)["fixed_w"] == pytest.approx(IDLE_W, rel=0.1)
+    assert json.loads(done.stdout)["per_unit_w"] == pytest.approx(core_w(480), rel=0.2)
 
 
 def test_an_estimate_says_so_in_every_format(machine):

@@ -160,6 +160,12 @@ static void observe_replay(struct observer *observer, const struct kj_replay_row
                           (struct kj_time_range){burst->start_s, burst->end_s});
         point.units = replay->units ? replay->units : point.units;
         observe(observer, replay->kind->symbol, point, replay->power.watts);
+        /* The pauses between bursts tell of this clock only if it held through them. */
+        double from_s = burst->start_s - replay->duration_s / 2;
+        double lowest_hz = kj_signal_over(&chip->signals[KJ_CLOCK], from_s, burst->end_s).lowest;
+        point.inputs[KJ_BUSY] = 0;
+        if (STEADY * lowest_hz >= 1e6 * point.inputs[KJ_MHZ])
+            observe(observer, NULL, point, replay->power.idle_w);
         return;
     }
 }
