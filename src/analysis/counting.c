@@ -1,5 +1,6 @@
 #include "analysis/counting.h"
 
+#include <ctype.h>
 #include <string.h>
 
 /* Of parents or repeats. Only names that form a ring make longer ones. */
@@ -74,10 +75,38 @@ static enum kj_verdict judge(struct kj_sensor_use *uses, size_t count, size_t i)
     return use->unused ? KJ_UNUSED : KJ_COUNTED;
 }
 
+/* The length of the number, or of the letter that stands alone, at that place in a name. */
+static size_t numbering_at(const char *name, const char *at)
+{
+    bool lone_letter = isalpha((unsigned char)*at) && !isalpha((unsigned char)at[1]) &&
+                       (at == name || !isalpha((unsigned char)at[-1]));
+    return lone_letter ? 1 : strspn(at, "0123456789");
+}
+
+/* Columns of a log such as psu1 and psu2, or one column's rows for two hosts. */
+static bool are_of_one_set(const struct kj_sensor_info *a, const struct kj_sensor_info *b)
+{
+    if (a->id || b->id || a->quantity != b->quantity)
+        return false;
+    if (*a->label && *b->label && strcmp(a->label, b->label) != 0)
+        return true;
+    for (const char *x = a->name, *y = b->name; *x || *y;) {
+        size_t in_a = numbering_at(a->name, x), in_b = numbering_at(b->name, y);
+        if (!in_a || !in_b) {
+            if (*x != *y)
+                return false;
+            in_a = in_b = 1;
+        }
+        x += in_a;
+        y += in_b;
+    }
+    return true;
+}
+
 /* Two batteries add up; a battery and a platform counter measure the same joules. */
 static bool are_twins(const struct kj_sensor_info *a, const struct kj_sensor_info *b)
 {
-    return *a->response && strcmp(a->response, b->response) == 0;
+    return (*a->response && strcmp(a->response, b->response) == 0) || are_of_one_set(a, b);
 }
 
 void kj_choose_counted(struct kj_sensor_use *uses, size_t count)

@@ -150,8 +150,10 @@ static void check_agreement(struct kj_result *result, size_t index)
 {
     const struct kj_sensor_row *copy = &result->sensors[index];
     const struct kj_sensor_row *used = &result->sensors[result->uses[index].other];
+    /* Of two columns of a log that each cover the whole system, that is only a guess. */
+    bool guessed = !copy->series->info.id && !*copy->series->info.repeats;
     if (copy->unknown.count || used->unknown.count ||
-        strcmp(copy->series->info.repeats, used->series->info.name) != 0)
+        (!guessed && strcmp(copy->series->info.repeats, used->series->info.name) != 0))
         return;
     /* Each may be an update behind at either end. */
     double blur_s = fmax(copy->series->info.period_s, copy->series->info.window_s) +

@@ -96,8 +96,23 @@ static void turn_draw_positive(struct kj_log *log, struct kj_track *track)
                 track->info.name);
 }
 
-/* A running total falls only when it wraps or is reset. */
-static bool holds_energy_per_row(struct kj_log *log, const struct kj_track *track)
+/* Turns what is left in a battery into a running total of what was drawn. */
+static void count_the_drop(struct kj_log *log, struct kj_track *track)
+{
+    double full_j = 0;
+    for (size_t i = 0; i < track->count; i++)
+        full_j = fmax(full_j, track->readings[i].value);
+    for (size_t i = 0; i < track->count; i++)
+        track->readings[i].value = full_j - track->readings[i].value;
+    kj_log_note(
+        log,
+        "\"%s\" falls, and was read as the charge left in a battery; if it is the energy of "
+        "each row, put \"delta\" in its name.",
+        track->info.name);
+}
+
+/* A running total falls only when it wraps or is reset, and a charge does not rise. */
+static bool holds_energy_per_row(struct kj_log *log, struct kj_track *track)
 {
     if (log->format == KJ_PCM || kj_has_words(&track->words, "delta|interval|per sample|increment"))
         return true;
@@ -105,6 +120,11 @@ static bool holds_energy_per_row(struct kj_log *log, const struct kj_track *trac
     for (size_t i = 1; i < track->count; i++) {
         falls += track->readings[i].value < track->readings[i - 1].value;
         rises += track->readings[i].value > track->readings[i - 1].value;
+    }
+    bool named_charge = kj_has_words(&track->words, "remaining|left|now|capacity|charge");
+    if (named_charge ? falls > rises : falls > 1 && !rises) {
+        count_the_drop(log, track);
+        return false;
     }
     if (falls < 3 || 2 * falls < rises ||
         kj_has_words(&track->words, "cumulative|counter|accumulated"))

@@ -150,8 +150,27 @@ static bool holds_readings(const struct kj_table *table, size_t column)
            (kj_parse_number(cell, '.', &number) && !*number.suffix && strpbrk(cell, ".,"));
 }
 
-static int rate_key(const struct kj_table *table, size_t column)
+/* Whether each time stamp has a row for every value of the column, which counts no samples. */
+static bool divides_stamps(const struct kj_layout *layout, size_t column,
+                           const struct kj_words *words)
 {
+    const struct kj_table *table = layout->table;
+    if (!table->header || layout->time.column == KJ_NO_COLUMN || !alternates(table, column) ||
+        kj_quantity_of_words(words) != KJ_NO_QUANTITY ||
+        kj_has_words(words, "sample|samples|reading|tick|seq|sequence|count|counter|n|i|step|frame|"
+                            "ms|msec|fraction|" KJ_TIME_WORDS))
+        return false;
+    size_t cycle = cycle_of(table, column), regular = 0;
+    for (size_t i = 1; i < table->sample_count; i++)
+        regular +=
+            (strcmp(kj_cell(&table->sample[i], layout->time.column),
+                    kj_cell(&table->sample[i - 1], layout->time.column)) != 0) == (i % cycle == 0);
+    return 10 * regular >= 9 * (table->sample_count - 1);
+}
+
+static int rate_key(const struct kj_layout *layout, size_t column)
+{
+    const struct kj_table *table = layout->table;
     if (holds_readings(table, column))
         return 0;
     struct kj_words words = kj_split_words(table->names[column]);
@@ -165,9 +184,10 @@ static int rate_key(const struct kj_table *table, size_t column)
         strcmp(words.text, "index") == 0)
         return cycle_of(table, column) ? 3 : 0;
     /* These may as well be a load or the name of a phase. */
-    if (kj_is_one_of(words.text, "gpu|id|name|socket|source|component|metric"))
+    if (kj_is_one_of(words.text, "gpu|id|name|socket|source|component|metric|uuid|pci|idx|rank|"
+                                 "local rank|package"))
         return alternates(table, column);
-    return 0;
+    return divides_stamps(layout, column, &words);
 }
 
 /* Asked for no index, nvidia-smi writes one row for each GPU in a quick burst. */
@@ -203,7 +223,7 @@ void kj_choose_devices(struct kj_layout *layout)
     layout->devices_in_turn = 1;
     int best = 0;
     for (size_t i = 0; i < layout->table->width; i++) {
-        int rating = rate_key(layout->table, i);
+        int rating = rate_key(layout, i);
         /* Two cards of one host differ in a column that takes more turns. */
         rating += rating ? 4 * (int)cycle_of(layout->table, i) : 0;
         if (rating > best) {

@@ -63,6 +63,13 @@ static void describe_device(struct reader *reader, const struct kj_row *row, con
     struct kj_log *log = reader->layout.log;
     struct kj_log_device *device = &log->devices[log->device_count - 1];
     kj_label_device(key, device->label);
+    size_t column = reader->layout.key_column;
+    struct kj_words kind =
+        kj_split_words(column == KJ_NO_COLUMN ? "" : reader->layout.table->names[column]);
+    kind = kj_other_words(&kind, "id|idx|index|number|no");
+    if (strcmp(key, device->label) != 0 &&
+        kj_is_one_of(kind.text, "socket|package|cpu|node|host|channel|zone|domain|rail|sensor"))
+        snprintf(device->label, KJ_NAME_SIZE, "%.20s %.100s", kind.text, key);
     for (size_t i = 0; i < row->count; i++)
         kj_read_hardware_id(row->cells[i], &device->hardware);
 }
