@@ -2,6 +2,7 @@
  * becomes a knot, neighbouring knots smooth it, and times between knots are interpolated. */
 #include "analysis/timeline.h"
 
+#include "analysis/ticks.h"
 #include "os/memory.h"
 
 #include <math.h>
@@ -155,6 +156,7 @@ static void align_series(struct kj_series *series, struct clock_map *maps)
 
 void kj_align_clocks(struct kj_recording *recording)
 {
+    kj_convert_ticks(recording);
     sample_from_launches(recording);
     struct clock_map *maps = KJ_NEW(struct clock_map, recording->clock_count);
     for (size_t i = 0; i < recording->clock_count; i++)

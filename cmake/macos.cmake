@@ -1,0 +1,21 @@
+# Apple's compiler does not look in Homebrew's folders, and two formulae lie apart from the rest.
+find_program(BREW brew)
+if(BREW AND NOT CMAKE_CROSSCOMPILING)
+  execute_process(COMMAND ${BREW} --prefix OUTPUT_VARIABLE KJ_HOMEBREW
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
+if(KJ_HOMEBREW)
+  list(APPEND CMAKE_PREFIX_PATH ${KJ_HOMEBREW} ${KJ_HOMEBREW}/opt/openblas
+       ${KJ_HOMEBREW}/opt/opencl-headers)
+  include_directories(SYSTEM ${KJ_HOMEBREW}/include)
+endif()
+
+# It has LAPACKE and CBLAS too.
+set(KJ_LAPACK_MODULES openblas)
+
+# The program that `make demo` measures.
+find_path(OPENCL_HEADERS CL/cl_icd.h REQUIRED)
+add_executable(heat examples/heat.c)
+target_include_directories(heat SYSTEM PRIVATE ${OPENCL_HEADERS})
+target_link_libraries(heat "-framework OpenCL")
+set_target_properties(heat PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
