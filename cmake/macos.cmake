@@ -10,12 +10,17 @@ if(KJ_HOMEBREW)
   include_directories(SYSTEM ${KJ_HOMEBREW}/include)
 endif()
 
+find_path(OPENCL_HEADERS CL/cl_icd.h REQUIRED)
+include_directories(SYSTEM ${OPENCL_HEADERS})
+
 # It has LAPACKE and CBLAS too.
 set(KJ_LAPACK_MODULES openblas)
 
+# The demangler is in libc++ here.
+add_library(stdc++ INTERFACE)
+target_link_libraries(stdc++ INTERFACE c++)
+
 # The program that `make demo` measures.
-find_path(OPENCL_HEADERS CL/cl_icd.h REQUIRED)
 add_executable(heat examples/heat.c)
-target_include_directories(heat SYSTEM PRIVATE ${OPENCL_HEADERS})
 target_link_libraries(heat "-framework OpenCL")
 set_target_properties(heat PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)

@@ -10,7 +10,7 @@ set(CMAKE_FIND_ROOT_PATH ${KJ_ROOT})
 set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
 set(CMAKE_C_STANDARD_INCLUDE_DIRECTORIES ${KJ_ROOT}/usr/include ${KJ_ROOT}/usr/include/${KJ_TRIPLE})
-set(CMAKE_EXE_LINKER_FLAGS_INIT -Wl,-rpath-link,${library_path})
+set(CMAKE_EXE_LINKER_FLAGS_INIT "-L${libraries}/blas -Wl,-rpath-link,${library_path}")
 set(ENV{PKG_CONFIG_SYSROOT_DIR} ${KJ_ROOT})
 set(ENV{PKG_CONFIG_LIBDIR} ${libraries}/pkgconfig)
 

@@ -17,7 +17,7 @@ bool kj_cl_is_first_copy(void)
     return !first || first == &kj_opencl_hook_in_charge;
 }
 
-static _Noreturn void finish_and_exit(int status)
+static __attribute__((noreturn)) void finish_and_exit(int status)
 {
     kj_cl_finish();
     _exit(status);
