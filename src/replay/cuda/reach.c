@@ -55,7 +55,8 @@ static bool is_host_address(uint64_t address)
 {
     uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
     unsigned char resident;
-    return address > UINT32_MAX && mincore((void *)(address / page * page), 1, &resident) == 0;
+    return address > UINT32_MAX &&
+           mincore((void *)(uintptr_t)(address / page * page), 1, &resident) == 0;
 }
 
 /* Such as a variable of another module, or memory that was imported. */
@@ -168,7 +169,8 @@ uint64_t kj_reach_watched_checksum(const struct kj_reach *reach)
     uint64_t checksum = 0;
     for (size_t i = 0; i < reach->watched.count; i++) {
         struct kj_block block = reach->watched.items[i];
-        checksum = kj_hash_number(checksum, kj_hash_bytes((const void *)block.address, block.size));
+        checksum = kj_hash_number(
+            checksum, kj_hash_bytes((const void *)(uintptr_t)block.address, block.size));
     }
     return checksum;
 }

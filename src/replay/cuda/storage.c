@@ -38,7 +38,7 @@ bool kj_storage_anywhere(struct kj_storage *storage, uint64_t size)
 void kj_storage_free(struct kj_storage *storage)
 {
     if (storage->address && storage->on_host)
-        kj_cu.MemFreeHost((void *)storage->address);
+        kj_cu.MemFreeHost((void *)(uintptr_t)storage->address);
     else if (storage->address)
         kj_cu.MemFree_v2(storage->address);
     *storage = (struct kj_storage){0};
