@@ -13,6 +13,7 @@
 #include "report/text.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,7 +28,8 @@ struct kj_session {
     struct kj_sensors *sensors;
     struct kj_collector *collector;
     char *path;
-    FILE *file;
+    FILE *file, *held;
+    const char **callers_path;
     int write_failure;
     pthread_mutex_t lock; /* for the writer and the mirror */
     struct kj_writer writer;
@@ -125,6 +127,7 @@ static bool prepare(struct kj_session *session, struct kj_error *error)
         !kj_become_invoking_user(error) || !kj_program_exists(options->program[0], error) ||
         !(session->file = kj_file_create_keeping_old(options->path, error)))
         return false;
+    session->held = kj_file_hold(options->path);
     kj_writer_start(&session->writer, write_to_file, session);
     if (session->write_failure)
         return KJ_FAIL(error, "cannot write %s: %s; name another file with -o", options->path,
@@ -137,10 +140,11 @@ static bool prepare(struct kj_session *session, struct kj_error *error)
     return session->collector;
 }
 
-struct kj_session *kj_session_open(const struct kj_session_options *options, struct kj_error *error)
+struct kj_session *kj_session_open(struct kj_session_options *options, struct kj_error *error)
 {
     struct kj_session *session = KJ_NEW(struct kj_session, 1);
     session->options = *options;
+    session->callers_path = &options->path;
     session->options.path = session->path =
         kj_path_for_rank(options->path, kj_find_launcher().rank);
     pthread_mutex_init(&session->lock, NULL);
@@ -149,6 +153,13 @@ struct kj_session *kj_session_open(const struct kj_session_options *options, str
     session->write_failure = 0;
     kj_session_close(session);
     return NULL;
+}
+
+/* A program may catch a signal and then end by itself. */
+static uint32_t ending_signal(const struct kj_exit *exit, int64_t end_ns)
+{
+    bool gave_way = exit->status || end_ns - exit->interrupted_ns < 5 * KJ_SECOND;
+    return !exit->signal && gave_way ? exit->interruption : exit->signal;
 }
 
 bool kj_session_run(struct kj_session *session, struct kj_exit *exit, struct kj_error *error)
@@ -166,7 +177,7 @@ bool kj_session_run(struct kj_session *session, struct kj_exit *exit, struct kj_
         *exit = kj_program_wait();
         run.end_ns = kj_now_ns();
         run.exit_status = exit->status;
-        run.signal = exit->signal;
+        run.signal = ending_signal(exit, run.end_ns);
         kj_sampler_read_now(session->sensors);
         kj_sleep_until(run.end_ns + settle_ns);
     }
@@ -177,6 +188,24 @@ bool kj_session_run(struct kj_session *session, struct kj_exit *exit, struct kj_
     put(session, KJ_RECORD_RUN, &run);
     flush(session);
     return started;
+}
+
+/* Another run in the same folder moves the recording aside, and `make clean` may delete it. */
+static void rescue(struct kj_session *session)
+{
+    static char path[32];
+    snprintf(path, sizeof path, "kerjoule.%" PRIu32 ".kj", kj_process_id());
+    if (!kj_find_launcher().rank)
+        *session->callers_path = path;
+    struct kj_error error;
+    FILE *copy = kj_file_create_keeping_old(path, &error);
+    char block[64 * 1024];
+    for (size_t size; copy && !feof(session->held) && !ferror(session->held);)
+        if ((size = fread(block, 1, sizeof block, session->held)))
+            fwrite(block, 1, size, copy);
+    if (copy && kj_file_finish(copy, path, &error))
+        snprintf(error.text, sizeof error.text, "this run is saved as %s", path);
+    kj_complain("%s was deleted or replaced while the program ran; %s", session->path, error.text);
 }
 
 void kj_session_close(struct kj_session *session)
@@ -190,6 +219,10 @@ void kj_session_close(struct kj_session *session)
         if (fclose(session->file) != 0 && !session->writer.failed)
             session->write_failure = errno;
     }
+    if (session->held && kj_file_is_displaced(session->held, session->path))
+        rescue(session);
+    if (session->held)
+        fclose(session->held);
     if (session->write_failure)
         kj_complain("%s is cut short: %s. The program ran on unrecorded.", session->options.path,
                     strerror(session->write_failure));

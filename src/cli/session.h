@@ -21,11 +21,11 @@ extern const struct kj_option kj_session_option_list[];
 struct kj_session;
 
 /* Opens the sensors, gives up root under sudo, creates the recording and sets the environment. */
-struct kj_session *kj_session_open(const struct kj_session_options *options,
-                                   struct kj_error *error);
+struct kj_session *kj_session_open(struct kj_session_options *options, struct kj_error *error);
 /* Returns once the program has ended. Fails only if it could not be started. */
 bool kj_session_run(struct kj_session *session, struct kj_exit *exit, struct kj_error *error);
-/* Complains if the recording could not be written whole. */
+/* Complains if the recording could not be written whole. If it was deleted or replaced meanwhile,
+ * it is saved again, and the path in the options that opened the session then names the copy. */
 void kj_session_close(struct kj_session *session);
 
 /* Adds to the recorder's own stream, from any thread. */

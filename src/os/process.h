@@ -8,6 +8,9 @@
 struct kj_exit {
     uint32_t status;
     uint32_t signal; /* 0 unless one ended it */
+    /* The last signal by which someone asked it to stop, or 0, and when that came. */
+    uint32_t interruption;
+    int64_t interrupted_ns;
 };
 
 /* Whether kj_program_start would find something to run under this name. */

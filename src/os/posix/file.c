@@ -63,6 +63,21 @@ bool kj_same_file(const char *a, const char *b)
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
+FILE *kj_file_hold(const char *path)
+{
+    struct stat status;
+    bool plain = !names_own_stream(path) && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    int handle = plain ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    return handle < 0 ? NULL : fdopen(handle, "r");
+}
+
+bool kj_file_is_displaced(FILE *held, const char *path)
+{
+    struct stat ours, named;
+    return fstat(fileno(held), &ours) == 0 &&
+           (stat(path, &named) != 0 || ours.st_dev != named.st_dev || ours.st_ino != named.st_ino);
+}
+
 bool kj_is_terminal(FILE *file)
 {
     return isatty(fileno(file));

@@ -1,6 +1,7 @@
 #include "os/process.h"
 
 #include "os/memory.h"
+#include "os/os.h"
 #include "os/posix/native.h"
 #include "os/posix/path.h"
 
@@ -17,8 +18,10 @@
 
 /* SIGCHLD is caught because, if we inherited it ignored, the program's status would be lost. */
 static const int caught[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGCHLD};
+enum { INTERRUPTIONS = 3 }; /* the first of those */
 static struct sigaction inherited[KJ_COUNT(caught)];
 static volatile pid_t program;
+static volatile struct kj_exit asked;
 
 static bool is_runnable(const char *path)
 {
@@ -57,6 +60,16 @@ bool kj_program_exists(const char *name, struct kj_error *error)
                    name);
 }
 
+/* Under nohup, a hang-up asks for nothing. */
+static void note_interruption(int signal)
+{
+    for (size_t i = 0; i < INTERRUPTIONS; i++)
+        if (caught[i] == signal && inherited[i].sa_handler != SIG_IGN) {
+            asked.interruption = (uint32_t)signal;
+            asked.interrupted_ns = kj_now_ns();
+        }
+}
+
 static void pass_on(int signal, siginfo_t *origin, __attribute__((unused)) void *context)
 {
     int saved = errno;
@@ -64,6 +77,8 @@ static void pass_on(int signal, siginfo_t *origin, __attribute__((unused)) void 
     bool got_it_too =
         kj_sent_by_terminal(signal, origin) && !(signal == SIGHUP && getsid(0) == getpid());
     bool came_from_it = kj_sent_by_process(origin, program);
+    if (!came_from_it)
+        note_interruption(signal);
     if (signal != SIGCHLD && !got_it_too && !came_from_it && program > 0)
         kill(program, signal);
     errno = saved;
@@ -114,7 +129,9 @@ struct kj_exit kj_program_wait(void)
     program = 0;
     restore_signals();
     return (struct kj_exit){.status = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
-                            .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0};
+                            .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+                            .interruption = asked.interruption,
+                            .interrupted_ns = asked.interrupted_ns};
 }
 
 int kj_exit_like(struct kj_exit exit)

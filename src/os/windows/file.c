@@ -60,6 +60,17 @@ bool kj_same_file(const char *a, const char *b)
            first.nFileIndexLow == second.nFileIndexLow;
 }
 
+/* Nobody can rename or delete a file that we have open. */
+FILE *kj_file_hold(KJ_UNUSED const char *path)
+{
+    return NULL;
+}
+
+bool kj_file_is_displaced(KJ_UNUSED FILE *held, KJ_UNUSED const char *path)
+{
+    return false;
+}
+
 bool kj_is_terminal(FILE *file)
 {
     return GetConsoleMode(handle_of(file), &(DWORD){0});

@@ -1,12 +1,14 @@
 #include "os/process.h"
 
 #include "os/memory.h"
+#include "os/os.h"
 #include "os/windows/native.h"
 
 #include <dlfcn.h>
 #include <signal.h>
 
 static HANDLE program;
+static _Atomic int64_t interrupted_ns;
 static struct kj_wide preloaded;
 
 static bool is_batch_file(const wchar_t *path)
@@ -85,6 +87,7 @@ static wchar_t *command_line(char *const arguments[])
 /* The console tells the program too. When it closes, we are ended as soon as this returns. */
 static BOOL WINAPI outlive_program(DWORD event)
 {
+    interrupted_ns = kj_now_ns();
     if (event != CTRL_C_EVENT && event != CTRL_BREAK_EVENT)
         Sleep(INFINITE);
     return TRUE;
@@ -134,7 +137,8 @@ struct kj_exit kj_program_wait(void)
     CloseHandle(program);
     kj_console_claim();
     SetConsoleCtrlHandler(outlive_program, FALSE);
-    return (struct kj_exit){status, status == STATUS_CONTROL_C_EXIT ? SIGINT : 0};
+    return (struct kj_exit){status, status == STATUS_CONTROL_C_EXIT ? SIGINT : 0,
+                            interrupted_ns ? SIGINT : 0, interrupted_ns};
 }
 
 int kj_exit_like(struct kj_exit exit)
@@ -165,7 +169,7 @@ char *kj_installed_path(const char *relative)
 char *kj_user_path(const char *relative)
 {
     const char *data = getenv("LOCALAPPDATA");
-    return data && *data ? with_backslashes(kj_format("%s/kerjoule/%s", data, relative)) : NULL;
+    return data && *data ? kj_format("%s/kerjoule/%s", data, relative) : NULL;
 }
 
 void kj_host_name(char *name, unsigned size)
