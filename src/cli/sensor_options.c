@@ -23,6 +23,9 @@ struct kj_sensors *kj_open_chosen_sensors(const struct kj_sensor_options *option
     struct kj_sensor_options located = *options;
     char *data_folder = kj_installed_path("share/kerjoule");
     located.data_folder = data_folder;
+    char host[KJ_NAME_SIZE];
+    kj_host_name(host, sizeof host);
+    located.host = host;
     struct kj_sensors *sensors = kj_sensors_open(&located, error);
     free(data_folder);
     return sensors;

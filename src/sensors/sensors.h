@@ -14,6 +14,7 @@ struct kj_texts {
 struct kj_sensor_options {
     const char *sysroot;     /* a folder holding sys/; NULL for this machine */
     const char *data_folder; /* the installed share/kerjoule; NULL to do without */
+    const char *host;        /* this machine's name, to know an agent that runs here; may be NULL */
     struct kj_texts names;   /* only these sensors of energy, or patterns; none for all */
     struct kj_texts boards;  /* board files */
     struct kj_texts remotes; /* commands that start an agent */

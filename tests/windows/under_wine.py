@@ -216,11 +216,12 @@ def test_nvml_measures_the_card_that_ran_the_kernels(windows):
     assert watts(by_name(report["kernels"])["hot"]) == pytest.approx(300, rel=0.05)
 
 
-def test_an_agent_serves_its_sensors(windows):
+def test_an_agent_serves_its_sensors_and_on_this_machine_they_are_repeats(windows):
     report = windows.measure(
         "linked", "launch", 3, options=["--remote", "kerjoule-agent --sensor dram-0"], env=WORK
     )
     (remote,) = [row for row in report["sensors"] if row["name"].endswith("dram-0")][1:]
+    assert counted(report) == {"package-0", "dram-0"}
     assert remote["energy_j"] == pytest.approx(report["total"]["duration_s"], rel=0.1)
 
 
