@@ -12,6 +12,7 @@ else()
 endif()
 add_executable(kj_command ${sources})
 target_include_directories(kj_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(kj_command SYSTEM PRIVATE ${KJ_OPENCL_INCLUDE})
 target_link_libraries(kj_command kj_report kj_import kj_sensors ${replay} PkgConfig::INIH)
 set_target_properties(kj_command PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
                       OUTPUT_NAME kerjoule)

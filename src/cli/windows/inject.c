@@ -5,6 +5,8 @@
 #include "os/process.h"
 #include "os/windows/native.h"
 
+#include <sys/stat.h>
+
 static bool has_cuda_driver(void)
 {
     struct kj_wide folder;

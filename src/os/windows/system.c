@@ -2,6 +2,7 @@
 #include "os/windows/native.h"
 
 #include <dlfcn.h>
+#include <psapi.h>
 
 enum { UNIT_NS = 100, HIGH_RESOLUTION_TIMER = 2 };
 
@@ -121,9 +122,18 @@ void *kj_library_open(const char *name)
                 : GetModuleHandleW(NULL);
 }
 
+/* As elsewhere, the program itself stands for all that is loaded. */
 void *kj_library_symbol(void *library, const char *name)
 {
-    return (void *)GetProcAddress(library, name);
+    if (library != GetModuleHandleW(NULL))
+        return (void *)GetProcAddress(library, name);
+    HMODULE modules[256];
+    DWORD size = 0;
+    EnumProcessModules(GetCurrentProcess(), modules, sizeof modules, &size);
+    void *found = NULL;
+    for (size_t i = 0; !found && i < size / sizeof *modules && i < ARRAYSIZE(modules); i++)
+        found = (void *)GetProcAddress(modules[i], name);
+    return found;
 }
 
 const char *kj_library_error(void)

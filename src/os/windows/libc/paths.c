@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <sys/stat.h>
 
 FILE *kj_fopen(const char *path, const char *mode)
 {

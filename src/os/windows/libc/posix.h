@@ -7,20 +7,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <wchar.h>
 #include <wctype.h>
 
 #define KJ_PRINTF_STYLE __MINGW_PRINTF_FORMAT
 
 FILE *kj_fopen(const char *path, const char *mode);
-int kj_stat(const char *path, struct stat *status);
 char *realpath(const char *path, char *resolved);
 char *kj_dirname(char *path);
 char *kj_getenv(const char *name);
 int setenv(const char *name, const char *value, int overwrite);
 #define fopen kj_fopen
-#define _stat64(path, status) kj_stat(path, status)
 #define dirname kj_dirname
 #define getenv kj_getenv
 
