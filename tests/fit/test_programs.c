@@ -82,6 +82,27 @@ UNIT_TEST(sets_a_wrong_profile_aside)
     finish(&trial);
 }
 
+UNIT_TEST(a_loop_keeps_its_order_when_the_clocks_differ)
+{
+    struct sim_program program = usual;
+    program.order = SIM_LOOP;
+    program.launch_s = 0.15;
+    program.rest_s = 2;
+    struct trial trial;
+    start(&trial, "coarse steps", &program);
+    const double moves_s[] = {-1, 0.9, 0.4, 0.9};
+    double offset_s = 0;
+    for (size_t move = 0; move < 4; move++) {
+        for (size_t i = 0; i < trial.run.problem.reading_count; i++)
+            trial.run.readings[i].time_s += moves_s[move];
+        offset_s += moves_s[move];
+        refit(&trial);
+        assert_near(trial.fit.response.delay_s, offset_s, 0.02);
+        assert_near(worst_error(&trial), 0, 0.15);
+    }
+    finish(&trial);
+}
+
 UNIT_TEST(a_converter_shows_the_kernels_of_a_fast_loop)
 {
     struct sim_program program = usual;
@@ -234,15 +255,13 @@ UNIT_TEST(a_host_that_moves_with_the_kernels_needs_a_calibration)
     program.work_s = 30;
     program.host = SIM_HOST_APART;
     start(&calibration, "fast counter", &program);
-    trial.run.problem.response = calibration.fit.response;
+    trial.run.host.known_w = calibration.fit.response.host_w[0];
+    trial.run.host.known_sd_w = calibration.fit.response.host_sd_w[0];
     finish(&calibration);
     refit(&trial);
     assert_true(trial.fit.covariates[0].separable);
     assert_near(worst_error(&trial), 0, 0.05);
-    trial.run.host.known_w = 0;
-    trial.run.host.known_sd_w = 0.01;
-    refit(&trial);
-    assert_near(trial.fit.covariates[0].watts, 0, 0.05);
+
     finish(&trial);
 }
 
@@ -288,6 +307,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(learns_a_response_that_it_is_not_told),
         cmocka_unit_test(sets_a_wrong_profile_aside),
+        cmocka_unit_test(a_loop_keeps_its_order_when_the_clocks_differ),
         cmocka_unit_test(a_converter_shows_the_kernels_of_a_fast_loop),
         cmocka_unit_test(finds_a_converter_that_it_is_not_told_of),
         cmocka_unit_test(follows_a_converter_beyond_the_excerpt),

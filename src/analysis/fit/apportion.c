@@ -243,7 +243,8 @@ static void describe_rest(const struct ledger *ledger, struct kj_fit *fit)
     for (size_t i = 0; i < problem->column_count; i++)
         busy_s += model->exposures[i].shared_s;
     fit->idle_w = value_of(ledger, mean, kj_idle_index(model));
-    fit->idle_known = spread_of(ledger, kj_idle_index(model)) < known_w;
+    fit->idle_known =
+        model->rest_s > 1.5 * model->period_s && spread_of(ledger, kj_idle_index(model)) < known_w;
     for (size_t i = 0; i < problem->covariate_count; i++) {
         size_t unknown = kj_track_index(model, KJ_FIRST_COVARIATE + i);
         double watts = value_of(ledger, mean, unknown), sd_w = spread_of(ledger, unknown);

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #define LEAST_OF_IDLE 0.9 /* idle power wanders, but nothing draws much less */
+#define RESOLVED_DOUBT 0.04
 enum { DRAWS = 600 };
 
 static void reserve(const struct kj_fit_problem *problem, struct kj_fit *fit)
@@ -104,6 +105,19 @@ static void describe_readings(const struct kj_model *model, const struct kj_expl
     fit->residual_w = sqrt(squares / trust);
 }
 
+/* Readings that fall on a kernel alone may still say little about it, as when they keep step with
+ * it. */
+static void confirm_resolved(size_t columns, struct kj_fit *fit)
+{
+    for (size_t i = 0; i < columns; i++) {
+        double squares = 0;
+        for (size_t draw = 0; fit->columns[i].resolved && draw < fit->draw_count; draw++)
+            squares += kj_square(fit->draws[draw * columns + i] - fit->columns[i].energy_j);
+        fit->columns[i].resolved &=
+            sqrt(squares / (double)fit->draw_count) < RESOLVED_DOUBT * fit->columns[i].energy_j;
+    }
+}
+
 /* From the powers as reported, which hold their share of the residuals. */
 static void predict_readings(const struct kj_model *model, const struct kj_explanation *best,
                              struct kj_fit *fit)
@@ -136,6 +150,7 @@ void kj_conclude(const struct kj_model *model, const struct kj_explanation *best
     kj_find_shared(model, best, &survey->equations, fit);
     keep_possible(model, best, fit);
     balance(model, fit);
+    confirm_resolved(model->problem->column_count, fit);
     predict_readings(model, best, fit);
     free(foreign_w);
 }

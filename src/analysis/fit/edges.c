@@ -57,8 +57,8 @@ static struct kj_edges reserve_edges(size_t count)
 struct kj_edges kj_edges_of_launches(const struct kj_fit_problem *problem)
 {
     double from_s = fmin(problem->window.from_s, problem->readings[0].time_s - KJ_MEMORY_S);
-    double to_s =
-        fmax(problem->window.to_s, problem->readings[problem->reading_count - 1].time_s + 1);
+    double to_s = fmax(problem->window.to_s,
+                       problem->readings[problem->reading_count - 1].time_s + KJ_MEMORY_S);
     struct kj_edges edges = reserve_edges(2 * problem->launch_count);
     struct running running = {0};
     for (size_t i = 0; i < problem->launch_count; i++) {

@@ -12,7 +12,8 @@ struct kj_response {
     double snapshot_s;
     double converter_range_hz; /* how far from converter_hz the rate may lie */
     double limit_w; /* the highest of the boards that have this sensor, for a problem without one */
-    /* The watts per unit of each covariate. They count only where the numbers of the two agree. */
+    /* The watts per unit of each covariate, as a fit found them. It reads them from the covariates.
+     */
     size_t host_count;
     double host_w[KJ_MOST_HOST_LOADS], host_sd_w[KJ_MOST_HOST_LOADS];
 };

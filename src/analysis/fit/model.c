@@ -167,6 +167,22 @@ static bool fills_a_period(const struct kj_model *model)
     return backlog_s >= model->period_s / 2;
 }
 
+static double time_at_rest_s(const struct kj_model *model)
+{
+    const struct kj_edges *edges = &model->edges;
+    const struct kj_power_reading *first = model->readings;
+    double from_s = first->time_s - first->span_s, to_s = first[model->count - 1].time_s,
+           rest_s = to_s - from_s;
+    long running = 0;
+    for (size_t i = 0; i < edges->count; i++) {
+        if (running)
+            rest_s -= kj_clamp(edges->times[i], from_s, to_s) -
+                      kj_clamp(edges->times[i - 1], from_s, to_s);
+        running += edges->codes[i] & 1 ? -1 : 1;
+    }
+    return rest_s;
+}
+
 void kj_model_time_readings(struct kj_model *model, bool on_clock)
 {
     memcpy(model->readings, model->problem->readings, model->count * sizeof *model->readings);
@@ -189,6 +205,7 @@ void kj_model_init(struct kj_model *model, const struct kj_fit_problem *problem,
     assign_slots(model, most_slots);
     add_tracks(model);
     model->relevant = relevant_range(model);
+    model->rest_s = time_at_rest_s(model);
     model->loaded = model->peak_w > 2.5 * model->low_w && fills_a_period(model);
 }
 

@@ -29,6 +29,7 @@ struct kj_model {
     struct kj_exposure *exposures;    /* per column */
     struct kj_launch_length *lengths; /* per column */
     bool overlaps;
+    double rest_s; /* between the first reading and the last, while no launch ran */
 
     /* Each slot has a power of its own. Where columns are too many, the least busy share slots. */
     uint32_t *slot_of_column, *column_of_slot;

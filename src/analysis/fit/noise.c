@@ -103,6 +103,7 @@ static double observe(struct filter *filter, size_t reading, struct kj_whitening
     double precision = 1 / variance, z2 = surprise * surprise * precision;
     if (z2 > OUTLIER_Z2) {
         precision *= OUTLIER_Z2 / z2;
+        out->error_w2 += (z2 - OUTLIER_Z2) * variance;
         z2 = OUTLIER_Z2 * (1 + log(z2 / OUTLIER_Z2));
     }
     *cost += z2;

@@ -37,16 +37,6 @@ void kj_kernel_prior_init(const struct kj_model *model, struct kj_explanation *e
     explanation->kernel_prior = vague_power(model, !model->loaded);
 }
 
-/* What a calibration says of a covariate's watts; its mean is NAN without one. */
-static struct kj_belief known_covariate(const struct kj_fit_problem *problem, size_t index)
-{
-    const struct kj_covariate *covariate = &problem->covariates[index];
-    const struct kj_response *response = &problem->response;
-    if (isnan(covariate->known_w) && response->host_count == problem->covariate_count)
-        return (struct kj_belief){response->host_w[index], response->host_sd_w[index], 0, INFINITY};
-    return (struct kj_belief){covariate->known_w, covariate->known_sd_w, 0, INFINITY};
-}
-
 static struct kj_belief track_belief(const struct kj_model *model, size_t track, double watts)
 {
     if (track == KJ_OUTSIDE_CONTEXT)
@@ -55,7 +45,8 @@ static struct kj_belief track_belief(const struct kj_model *model, size_t track,
         double usual_w = 0.03 * model->low_w + 0.005 * model->peak_w;
         return (struct kj_belief){0, hypot(usual_w, 0.7 * watts), -INFINITY, INFINITY};
     }
-    struct kj_belief known = known_covariate(model->problem, track - KJ_FIRST_COVARIATE);
+    const struct kj_covariate *covariate = &model->problem->covariates[track - KJ_FIRST_COVARIATE];
+    struct kj_belief known = {covariate->known_w, covariate->known_sd_w, 0, INFINITY};
     double peak = model->tracks[track].peak, most = model->peak_w / (peak > 0 ? peak : 1);
     if (isnan(known.mean))
         return (struct kj_belief){0.3 * most, most, 0, INFINITY};

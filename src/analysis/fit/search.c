@@ -1,6 +1,7 @@
 #include "analysis/fit/search.h"
 
 #include "analysis/fit/numbers.h"
+#include "analysis/fit/offsets.h"
 #include "analysis/fit/refine.h"
 #include "os/memory.h"
 
@@ -24,7 +25,7 @@ static struct kj_belief belief_in_time(const struct kj_model *model, enum kj_sha
                                        double given_s)
 {
     double vague_s = (0.2 + 2 * model->period_s) * (part == KJ_WINDOW ? 2 : 1);
-    double low_s = part == KJ_DELAY ? -model->period_s : 0;
+    double low_s = part == KJ_DELAY ? -model->period_s - KJ_LONGEST_OFFSET_S : 0;
     if (isnan(given_s))
         return (struct kj_belief){0, vague_s, low_s, 10 * vague_s};
     bool absent = given_s == 0 && part != KJ_DELAY;
@@ -122,10 +123,39 @@ static void enter(const struct kj_model *model, struct kj_explanation *explanati
     kj_rivals_add(rivals, explanation);
 }
 
+static void enter_offsets(const struct kj_model *model, const double *given,
+                          struct kj_rivals *rivals)
+{
+    struct kj_offset offsets[2];
+    size_t count = kj_find_offsets(model, offsets, KJ_COUNT(offsets));
+    for (size_t i = 0; i < count; i++) {
+        struct kj_explanation start = blank(model, given, forms[0], 0);
+        double *shape = start.shape;
+        if (isnan(given[KJ_WINDOW]))
+            shape[KJ_WINDOW] = offsets[i].window_s;
+        shape[KJ_DELAY] =
+            offsets[i].delay_s + (offsets[i].window_s - shape[KJ_WINDOW]) / 2 - shape[KJ_LAG];
+        struct kj_explanation plain = kj_explanation_copy(model, &start);
+        kj_refit_watts(model, &start);
+        enter(model, &start, rivals);
+        /* No step leads from a window to none, where a reading is a point. */
+        if (i == 0 && isnan(given[KJ_WINDOW]) && offsets[i].window_s > 0) {
+            plain.shape[KJ_DELAY] += plain.shape[KJ_WINDOW] / 2;
+            plain.shape[KJ_WINDOW] = 0;
+            kj_refit_watts(model, &plain);
+            enter(model, &plain, rivals);
+        } else {
+            kj_explanation_free(&plain);
+        }
+    }
+}
+
 static void search_within(const struct kj_model *model, const double *given,
                           struct kj_rivals *rivals)
 {
     struct kj_explanation found[KJ_COUNT(forms)];
+    if (isnan(given[KJ_DELAY]) && model->edges.count)
+        enter_offsets(model, given, rivals);
     if (count_unknown(given) < 2) {
         found[0] = scan_ages(model, given, forms[0]);
         enter(model, &found[0], rivals);

@@ -7,7 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define SHORTEST_S 0.25
+#define BLOCK_S 0.125
+#define SHORTEST_S 0.45  /* a power cap takes less to act */
 #define LEAST_SHARE 0.12 /* of the power expected; heat and power caps move it by less */
 #define LEAST_Z 5.0
 #define OWN_SHARE 0.85 /* of a stretch: one kernel that fills this much has itself changed */
@@ -21,8 +22,8 @@ struct blocks {
 static struct blocks make_blocks(const struct kj_model *model, const struct kj_survey *survey)
 {
     struct kj_time_range work = kj_work_seen(model);
-    struct blocks blocks = {
-        .size = (size_t)kj_clamp(SHORTEST_S / 2 / model->period_s, FEWEST_READINGS, 1e6)};
+    struct blocks blocks = {.size =
+                                (size_t)kj_clamp(BLOCK_S / model->period_s, FEWEST_READINGS, 1e6)};
     size_t end = model->count;
     while (blocks.first < end && model->readings[blocks.first].time_s < work.from_s)
         blocks.first++;
@@ -90,7 +91,8 @@ double *kj_find_unexplained(const struct kj_model *model, const struct kj_explan
             excess_w += blocks.excess_w[b];
             allowed_w += blocks.allowed_w[b];
         }
-        if (end - from < 2 || fabs(excess_w) < allowed_w)
+        if ((double)((end - from) * blocks.size) * model->period_s < SHORTEST_S || end - from < 2 ||
+            fabs(excess_w) < allowed_w)
             continue;
         size_t first = blocks.first + from * blocks.size,
                last = blocks.first + end * blocks.size - 1;

@@ -29,27 +29,26 @@ static const struct kj_option option_list[] = {
 };
 
 /* The load runs as a program of its own, so that it is recorded exactly as any other is. */
-static bool record_load(struct options *options, struct kj_recording *recording,
+static bool record_load(struct options options, struct kj_recording *recording,
                         struct kj_exit *exit, struct kj_error *error)
 {
-    char *self = kj_installed_path("bin/kerjoule"),
-         *duration = kj_format("%g", options->duration_s);
-    options->session.program = (char *[]){self,
-                                          "calibrate",
-                                          "--load-only",
-                                          "--duration",
-                                          duration,
-                                          options->device ? "--device" : NULL,
-                                          (char *)options->device,
-                                          NULL};
-    options->session.mirror = kj_builder_new(recording, kj_now_ns());
-    struct kj_session *session = kj_session_open(&options->session, error);
+    char *self = kj_installed_path("bin/kerjoule"), *duration = kj_format("%g", options.duration_s);
+    options.session.program = (char *[]){self,
+                                         "calibrate",
+                                         "--load-only",
+                                         "--duration",
+                                         duration,
+                                         options.device ? "--device" : NULL,
+                                         (char *)options.device,
+                                         NULL};
+    options.session.mirror = kj_builder_new(recording, kj_now_ns());
+    struct kj_session *session = kj_session_open(&options.session, error);
     if (session)
         fprintf(stderr, "Loading the device for %s s. Leave the machine idle.\n", duration);
     bool ran = session && kj_session_run(session, exit, error);
     if (session)
         kj_session_close(session);
-    kj_builder_free(options->session.mirror);
+    kj_builder_free(options.session.mirror);
     free(duration);
     free(self);
     return ran;
@@ -77,7 +76,7 @@ static int calibrate(int argc, char **argv)
     struct kj_exit exit = {0};
     kj_recording_init(&recording);
     /* A load that fails has said why. */
-    bool fine = record_load(&options, &recording, &exit, &error) &&
+    bool fine = record_load(options, &recording, &exit, &error) &&
                 (exit.status || exit.signal || kj_save_calibrations(&recording, &error));
     kj_recording_free(&recording);
     return fine ? kj_exit_like(exit) : kj_complain("%s", error.text);
