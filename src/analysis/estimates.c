@@ -115,11 +115,7 @@ static void add_piece(struct estimator *estimator, uint32_t size, struct kj_time
 {
     const struct kj_chip_history *chip = estimator->chip;
     struct kj_estimates *estimates = estimator->result->estimates;
-    struct kj_operating_point point = kj_chip_state(estimator->result, chip, &chip->clock, when);
-    if (isnan(point.inputs[KJ_MHZ]))
-        point = kj_chip_state(estimator->result, chip, &chip->signals[KJ_CLOCK], when);
-    if (isnan(point.inputs[KJ_MHZ]))
-        point = kj_chip_state(estimator->result, chip, &chip->requested, when);
+    struct kj_operating_point point = kj_chip_state_at_work(estimator->result, chip, when);
     estimator->clock_unknown |= isnan(point.inputs[KJ_MHZ]);
     struct kj_power_estimate power = kj_estimate_power(&estimates->model, point);
     for (size_t i = 0; i < KJ_MODEL_INPUTS; i++)

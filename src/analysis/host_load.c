@@ -1,6 +1,7 @@
 #include "analysis/host_load.h"
 
 #include "analysis/fit/numbers.h"
+#include "analysis/statistics.h"
 #include "analysis/steps.h"
 #include "os/memory.h"
 
@@ -89,6 +90,37 @@ static void weigh_by_clock(struct kj_host_load *load, const struct kj_signal *cl
     *KJ_APPEND(load->covariates, load->count) = slow;
 }
 
+/* Load that hardly ever lets up, and is there before and after the program too, cannot be told from
+ * idle power, so it stays there. Busy time comes in ticks, so it is judged over stretches of many.
+ * Returns whether any load is left. */
+static bool remove_steady_part(struct kj_covariate *covariate, const struct kj_recording *recording)
+{
+    const double stretch_s = 0.1, least_change = 0.02;
+    struct kj_reading *steps = (struct kj_reading *)covariate->steps;
+    double *means = NULL, area = 0, outside_area = 0, outside_s = 0;
+    size_t count = 0;
+    for (size_t first = 0, i = 1; i < covariate->step_count; i++) {
+        double step_s = steps[i].time_s - steps[i - 1].time_s;
+        area += steps[i].value * step_s;
+        if (steps[i].time_s <= recording->start_s || steps[i - 1].time_s >= recording->end_s) {
+            outside_area += steps[i].value * step_s;
+            outside_s += step_s;
+        }
+        if (steps[i].time_s - steps[first].time_s < stretch_s)
+            continue;
+        *KJ_APPEND(means, count) = area / (steps[i].time_s - steps[first].time_s);
+        first = i;
+        area = 0;
+    }
+    kj_sort_values(means, count);
+    double steady = fmin(kj_sorted_quantile(means, count, 0.1), outside_area / outside_s);
+    bool varies = count && means[count - 1] > (1 + least_change) * steady;
+    for (size_t i = 0; varies && i < covariate->step_count; i++)
+        steps[i].value = i ? steps[i].value - steady : 0;
+    free(means);
+    return varies;
+}
+
 /* A calibration is carried to other clocks by that guess, which is the less sure the lower they
  * are. */
 static void apply_calibration(struct kj_host_load *load, const struct kj_response *response)
@@ -121,7 +153,12 @@ struct kj_host_load *kj_host_load_for(const struct kj_result *result, uint32_t s
     }
     free(clock.steps);
     free(top.steps);
-    return load;
+    bool varies = false;
+    for (size_t i = 0; i < load->count; i++)
+        varies |= remove_steady_part(&load->covariates[i], result->recording);
+    if (!varies)
+        kj_host_load_free(load);
+    return varies ? load : NULL;
 }
 
 void kj_host_load_free(struct kj_host_load *load)

@@ -11,8 +11,8 @@ struct kj_host_load {
     size_t count;
 };
 
-/* NULL where the sensor does not cover the CPU, its kernels are the CPU's load, or no load was
- * recorded. */
+/* NULL where the sensor does not cover the CPU, its kernels are the CPU's load, or no load that
+ * varies was recorded. */
 struct kj_host_load *kj_host_load_for(const struct kj_result *result, uint32_t sensor);
 void kj_host_load_free(struct kj_host_load *load);
 

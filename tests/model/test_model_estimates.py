@@ -15,7 +15,7 @@ def core_w(mhz):
     return 0.6 * mhz / 1e3 * LEVELS[mhz] ** 2
 
 
-def run_on_mali(machine, mhz, cores, *options, command="run"):
+def run_on_mali(machine, mhz, cores, *options):
     machine.write("sys/class/devfreq/11800000.gpu", cur_freq=mhz * 10**6)
     microvolts = round(LEVELS[mhz] * 1e6)
     machine.write("sys/class/regulator/regulator.4", name="vdd_g3d", microvolts=microvolts)
@@ -26,11 +26,7 @@ def run_on_mali(machine, mhz, cores, *options, command="run"):
         "FAKE_OPENCL_DEVICES": f"name=Mali-T628,unified=1,units={cores}",
         "FAKE_OPENCL_KERNEL_W": f"light={0.9 * busy_w},heavy={1.1 * busy_w}",
     }
-    length_ms = 300 if command == "run" else 3
-    program = [LOAD, 2.5, f"light:0:{length_ms}", f"heavy:0:{length_ms}"]
-    return machine.kerjoule(
-        command, "--sysroot", machine.sysroot, *options, "--", *program, env=env
-    )
+    return machine.run(LOAD, 2.5, "light:0:300", "heavy:0:300", options=options, env=env)
 
 
 def add_gpu_rail(machine):
@@ -76,7 +72,16 @@ def test_a_model_of_an_odroid_serves_a_chromebook(machine):
 
 def test_replays_give_the_fixed_power_and_that_of_a_unit(machine):
     add_gpu_rail(machine)
-    run_on_mali(machine, 480, 1, "--kernel", "light|heavy", command="bench")
+    machine.write("sys/class/devfreq/11800000.gpu", cur_freq=480 * 10**6)
+    machine.write("proc", stat="cpu  0 0 0 0 0 0 0")
+    env = {
+        "OCL_ICD_VENDORS": str(BUILD / "tests/lib/libfake-opencl.so"),
+        "FAKE_OPENCL_DEVICES": "unified=1,units=4",
+        "FAKE_OPENCL_KERNEL_US": "work=3000",
+        "FAKE_OPENCL_KERNEL_W": f"work={4 * core_w(480)}",
+    }
+    program = [BUILD / "tests/bin/spinner", machine.sysroot, 3, 0]
+    machine.kerjoule("bench", "--sysroot", machine.sysroot, "--", *program, env=env)
     machine.kerjoule("model", "fit", "kerjoule.kj", "-o", "xu3.ini")
     done = machine.kerjoule("model", "predict", "xu3.ini", "--clock", 480, "--format", "json")
     assert json.loads(done.stdout)["fixed_w"] == pytest.approx(IDLE_W, rel=0.1)

@@ -25,7 +25,7 @@ def holds(part, power_w):
 
 def test_a_spinning_thread_is_not_billed_to_the_kernel(machine):
     machine.add_rapl(IDLE_W)
-    report = spin(machine, 8, "alone")
+    report = spin(machine, 12, "alone")
     (kernel,), (split,) = report["kernels"], report["splits"]
     assert watts(kernel) == pytest.approx(IDLE_W + KERNEL_W, rel=0.05)
     assert (split["basis"], split["by"]) == ("fitted", "kernels")
@@ -94,6 +94,21 @@ def test_the_cpu_costs_more_at_a_higher_clock(machine):
     write_table(machine, "kernels.csv", "name,start_s,end_s", launches)
     report = machine.report("--power", "log.csv", "--kernels", "kernels.csv")
     assert watts(report["kernels"][0]) == pytest.approx(IDLE_W + KERNEL_W, rel=0.05)
+
+
+def test_load_that_never_lets_up_stays_in_idle(machine):
+    chance = random.Random(1)
+    running = [chance.random() < 0.4 for _ in range(40)]
+    rows = [
+        ((tick + 0.5) / 50, IDLE_W + KERNEL_W * running[tick // 50] + chance.gauss(0, 0.1), 100)
+        for tick in range(2000)
+    ]
+    write_table(machine, "log.csv", "time_s,package_w,cpu_pct", rows)
+    launches = [("work", second, second + 1) for second in range(40) if running[second]]
+    write_table(machine, "kernels.csv", "name,start_s,end_s", launches)
+    report = machine.report("--power", "log.csv", "--kernels", "kernels.csv")
+    assert watts(report["kernels"][0]) == pytest.approx(IDLE_W + KERNEL_W, rel=0.02)
+    assert "cannot tell" not in warnings_of(report)
 
 
 def write_loads(machine, gpu_load, seed=1, noise_w=0.5):

@@ -123,8 +123,8 @@ static void observe_kernels(struct observer *observer)
         if (kernel == KJ_NONE || observer->observed[kernel])
             continue;
         const struct kj_chip_history *chip = &observer->chips[result->kernels[kernel].device];
-        struct kj_operating_point point = kj_chip_state(
-            result, chip, &chip->clock, (struct kj_time_range){launch->start_s, launch->end_s});
+        struct kj_operating_point point = kj_chip_state_at_work(
+            result, chip, (struct kj_time_range){launch->start_s, launch->end_s});
         for (size_t j = 0; j < KJ_MODEL_INPUTS; j++)
             if (!isnan(point.inputs[j]))
                 kj_mean_add(&means[kernel * KJ_MODEL_INPUTS + j], point.inputs[j]);
@@ -138,7 +138,7 @@ static void observe_kernels(struct observer *observer)
             !(energy.high_j - energy.low_j <= WIDEST_INTERVAL * energy.joules))
             continue;
         const struct kj_chip_history *chip = &observer->chips[kernel->device];
-        struct kj_operating_point point = kj_chip_state(result, chip, &chip->clock, result->window);
+        struct kj_operating_point point = kj_chip_state_at_work(result, chip, result->window);
         for (size_t j = 0; j < KJ_MODEL_INPUTS; j++)
             point.inputs[j] = own[j].count ? own[j].value : NAN;
         observe(observer, kernel->symbol, point, energy.joules / kernel->tally.known_s);
@@ -155,9 +155,8 @@ static void observe_replay(struct observer *observer, const struct kj_replay_row
         if (&recording->kinds[burst->kind] != replay->kind || burst->units != replay->units ||
             (replay->held_hz > 0 && burst->clock_hz != replay->held_hz))
             continue;
-        struct kj_operating_point point =
-            kj_chip_state(observer->result, chip, &chip->clock,
-                          (struct kj_time_range){burst->start_s, burst->end_s});
+        struct kj_operating_point point = kj_chip_state_at_work(
+            observer->result, chip, (struct kj_time_range){burst->start_s, burst->end_s});
         point.units = replay->units ? replay->units : point.units;
         observe(observer, replay->kind->symbol, point, replay->power.watts);
         /* The pauses between bursts tell of this clock only if it held through them. */

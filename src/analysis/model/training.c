@@ -207,9 +207,11 @@ bool kj_fit_model(struct kj_observations *observations, double units, struct kj_
                   struct kj_error *error)
 {
     size_t count = observations->count;
-    if (count < FEWEST_OBSERVATIONS || !observations->workloads)
+    if (count && !observations->workloads)
+        return KJ_FAIL(error, "nothing was observed under load; run kernels for longer");
+    if (count < FEWEST_OBSERVATIONS)
         return KJ_FAIL(error,
-                       "a model needs %d observations or more, some under load, and there are %zu; "
+                       "a model needs %d observations or more, and there are %zu; "
                        "measure at more clocks or for longer",
                        FEWEST_OBSERVATIONS, count);
     if (count > KJ_MOST_OBSERVATIONS)
