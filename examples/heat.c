@@ -36,9 +36,10 @@ static cl_device_id choose_device(void)
     cl_uint count;
     check(clGetPlatformIDs(MOST_PLATFORMS, platforms, &count), "finding a platform");
     cl_device_id device = NULL;
-    for (cl_uint i = 0; i < 2 * count && !device; i++)
-        clGetDeviceIDs(platforms[i % count], i < count ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_ALL, 1,
-                       &device, NULL);
+    const cl_device_type best_first[] = {CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_ALL};
+    for (int type = 0; type < 2; type++)
+        for (cl_uint i = 0; i < count && i < MOST_PLATFORMS && !device; i++)
+            clGetDeviceIDs(platforms[i], best_first[type], 1, &device, NULL);
     check(device ? CL_SUCCESS : CL_DEVICE_NOT_FOUND, "finding a device");
     return device;
 }
