@@ -67,7 +67,7 @@ static struct kj_response response_of(void *context, const struct kj_sensor_info
         return analysis->reporting->chosen_response;
     struct kj_response response;
     struct kj_error error;
-    if (kj_response_of(sensor, &response, &error))
+    if (kj_recorded_response_of(analysis->recording, sensor, &response, &error))
         return response;
     kj_recording_add_note(
         analysis->recording,
