@@ -15,17 +15,20 @@
 
 enum action { SET, ADD, SCALE, DROP, REPEAT, ACTIONS };
 
-/* Applies to one field in a run of the records of one type. */
+/* Applies to one field in a run of the records of one type, or to all times after a reading's. */
 struct edit {
     enum kj_record_type type;
     enum action action;
     size_t first, count, seen;
     unsigned field, value;
+    bool of_time;
 };
 
 struct editor {
     struct edit edit;
     size_t totals[KJ_RECORD_TYPES];
+    uint64_t some_time_ns;
+    size_t some_reading;
     struct kj_writer records, file;
     uint8_t *out;
     size_t size, room;
@@ -92,26 +95,39 @@ static void change(const struct kj_field *field, void *value, enum action action
         *(const char **)value = odd_text();
 }
 
+/* As if the machine had paused, or its clock had changed its pace. */
+static void warp_time(const struct editor *editor, uint64_t *time_ns)
+{
+    uint64_t after_ns = *time_ns - editor->some_time_ns;
+    state = editor->edit.value;
+    if (after_ns < UINT64_C(100000000000))
+        *time_ns = editor->some_time_ns + changed_integer(after_ns, editor->edit.action);
+}
+
 static void edit_record(void *context, enum kj_record_type type, const void *record)
 {
     struct editor *editor = context;
     struct edit *edit = &editor->edit;
-    editor->totals[type]++;
-    if (type != edit->type || edit->seen++ - edit->first >= edit->count) {
-        kj_write(&editor->records, type, record);
-        return;
-    }
     const struct kj_field *fields = fields_of(type);
     struct kj_sensor_info copy = {0};
     size_t count = 0;
-    for (; fields[count].type; count++)
-        memcpy((char *)&copy + fields[count].offset, (const char *)record + fields[count].offset,
-               size_of(&fields[count]));
-    const struct kj_field *field = &fields[edit->field % (count ? count : 1)];
-    state = edit->value;
-    if (edit->action < DROP)
-        change(field, (char *)&copy + field->offset, edit->action);
-    for (int copies = edit->action == REPEAT ? 3 : edit->action != DROP; copies; copies--)
+    for (; fields[count].type; count++) {
+        void *value = (char *)&copy + fields[count].offset;
+        memcpy(value, (const char *)record + fields[count].offset, size_of(&fields[count]));
+        if (edit->of_time && fields[count].type == KJ_FIELD_I64)
+            warp_time(editor, value);
+    }
+    if (editor->totals[type]++ <= editor->some_reading && type == KJ_RECORD_READING && !edit->type)
+        editor->some_time_ns = (uint64_t)((const struct kj_reading_record *)record)->time_ns;
+    int copies = 1;
+    if (!edit->of_time && type == edit->type && edit->seen++ - edit->first < edit->count) {
+        const struct kj_field *field = &fields[edit->field % (count ? count : 1)];
+        state = edit->value;
+        if (edit->action < DROP)
+            change(field, (char *)&copy + field->offset, edit->action);
+        copies = edit->action == REPEAT ? 3 : edit->action != DROP;
+    }
+    for (; copies; copies--)
         kj_write(&editor->records, type, &copy);
 }
 
@@ -165,13 +181,15 @@ size_t mutate_recording(uint8_t *data, size_t size, size_t room, unsigned seed)
         return LLVMFuzzerMutate(data, size, room);
     editor.out = KJ_NEW(uint8_t, room);
     editor.room = room;
+    editor.some_reading = below(300);
     size = apply(&editor, (struct edit){0}, data, size);
     for (size_t edits = 1 + below(4); edits; edits--) {
         state = seed + (unsigned)edits;
         struct edit edit = {.type = 1 + below(below(2) ? KJ_RECORD_SENSOR : KJ_RECORD_TYPES - 1),
                             .action = below(3) ? below(DROP) : below(ACTIONS + 1),
                             .field = (unsigned)below(1000),
-                            .value = (unsigned)below(RAND_MAX)};
+                            .value = (unsigned)below(RAND_MAX),
+                            .of_time = !below(8)};
         size_t total = editor.totals[edit.type];
         edit.first = below(3) ? below(total) : 0;
         edit.count = PICK((size_t[]){1, 1 + below(total), total});

@@ -56,7 +56,7 @@ def make(folder):
     ]
     kernels, power = bursty_logs()
     seeds = {
-        "recording": recordings,
+        "recording": [*recordings, (TESTS.parent / "examples/h200.kj").read_bytes()],
         "ranks": recordings,
         "compare": recordings,
         "log": [power, *contents(SAMPLES.iterdir())],

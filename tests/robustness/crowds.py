@@ -133,7 +133,9 @@ def gaps(count, cause="it slept", overlapping=False):
         made.launch(1, tick / 100, tick / 100 + 0.015)
     made.flush(stream=0)
     for tick in range(0, 3 * count, 3):
-        made.add("gap", 1, ns(0 if overlapping else tick / 100 + 0.001), ns(tick / 100 + 0.002), cause)
+        made.add(
+            "gap", 1, ns(0 if overlapping else tick / 100 + 0.001), ns(tick / 100 + 0.002), cause
+        )
     return [made.finish(3 * count / 100)]
 
 

@@ -53,8 +53,7 @@ static double own_power_w(const struct inquiry *inquiry, double time_s)
 
 static unsigned reasons_at(const struct kj_signal *throttle, double time_s)
 {
-    double bits = kj_signal_at(throttle, time_s);
-    return bits > 0 && bits <= UINT32_MAX ? (unsigned)bits : 0;
+    return kj_throttle_bits(kj_signal_at(throttle, time_s));
 }
 
 static void look_at_package(const struct inquiry *inquiry, double time_s, struct moment *moment)

@@ -12,7 +12,7 @@ static const double BRIEF_S = 200e-6;
 
 static double either_reason(double a, double b)
 {
-    return (unsigned)a | (unsigned)b;
+    return kj_throttle_bits(a) | kj_throttle_bits(b);
 }
 
 /* Of several cores, zones or limits, the one that matters. */

@@ -34,3 +34,9 @@ struct kj_signal_summary {
 };
 
 struct kj_signal_summary kj_signal_over(const struct kj_signal *signal, double from_s, double to_s);
+
+/* A reading of KJ_THROTTLE as bits. One that is unknown or cannot be true has none. */
+static inline unsigned kj_throttle_bits(double value)
+{
+    return value > 0 && value <= UINT32_MAX ? (unsigned)value : 0;
+}
