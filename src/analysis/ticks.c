@@ -64,10 +64,30 @@ static bool is_in_ticks(const struct evidence *evidence)
     return misfit_s[TICKS] < misfit_s[NANOSECONDS] || (misfit_s[TICKS] == 0 && evidence->of_gpu);
 }
 
+/* The same drivers give some kernels no length, which must not pass for 0 J. */
+static void drop_untimed(struct kj_recording *recording)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < recording->launch_count; i++) {
+        const struct kj_launch *launch = &recording->launches[i];
+        if (launch->end_s > launch->start_s || device_of(recording, launch)->clock == KJ_NONE ||
+            recording->kinds[launch->kind].activity != KJ_KERNEL)
+            recording->launches[kept++] = *launch;
+    }
+    if (kept < recording->launch_count)
+        *KJ_APPEND(recording->losses, recording->loss_count) =
+            (struct kj_loss){(int64_t)(recording->launch_count - kept),
+                             kj_copy_text("the OpenCL driver gave them no length")};
+    recording->launch_count = kept;
+}
+
 void kj_convert_ticks(struct kj_recording *recording)
 {
     const char *fact = kj_recording_fact(recording, KJ_TIMER_FACT);
-    double timer_hz = fact ? strtod(fact, NULL) : 0;
+    if (!fact)
+        return;
+    drop_untimed(recording);
+    double timer_hz = strtod(fact, NULL);
     if (!(timer_hz >= 1 && timer_hz < 1e9))
         return;
     const double scales[UNITS] = {1, 1e9 / timer_hz};

@@ -6,6 +6,9 @@
 #include <math.h>
 #include <string.h>
 
+/* The analyser knows these names, but not who takes their results over. */
+/* NOLINTBEGIN(clang-analyzer-osx.*) */
+
 static const char ITEMS[] = "IOReportChannels";
 
 /* The totals are 6 W of CPU and 2 W of memory on each die. The other channels lie inside those. */
@@ -138,3 +141,5 @@ int64_t IOReportStateGetResidency(kj_cf item, int32_t index)
 {
     return llround(((const double *)fake_bytes(fake_get(item, "states")))[index] * FAKE_TIMER_HZ);
 }
+
+/* NOLINTEND(clang-analyzer-osx.*) */

@@ -9,7 +9,8 @@
 static const int64_t ORIGIN_NS = 5000000000000, LAUNCH_NS = 2000000;
 static const double TICK_NS = 125.0 / 3;
 
-/* The length of the last of some 2 ms launches, of which only the first samples the clock. */
+/* The length of the last of some 2 ms launches, of which only the first samples the clock. One
+ * more has no length. */
 static double seconds_of(enum kj_device_type type, double unit_ns, int launches, int64_t linger_ns)
 {
     struct kj_recording recording;
@@ -26,9 +27,13 @@ static double seconds_of(enum kj_device_type type, double unit_ns, int launches,
     for (int i = 0; i < launches; i++, now_ns += LAUNCH_NS)
         PUT(KJ_RECORD_LAUNCH, kj_launch_record, 1, 1, 1, llround(now_ns / unit_ns),
             llround((now_ns + LAUNCH_NS) / unit_ns), now_ns - 9000);
+    int64_t last_time = llround(now_ns / unit_ns);
+    PUT(KJ_RECORD_LAUNCH, kj_launch_record, 1, 1, 1, last_time, last_time, 0);
     PUT(KJ_RECORD_END, kj_end_record, now_ns + linger_ns);
     kj_builder_free(builder);
     kj_align_clocks(&recording);
+    assert_int_equal(recording.launch_count, launches);
+    assert_int_equal(recording.losses[0].launches, 1);
     const struct kj_launch *last = &recording.launches[launches - 1];
     double seconds = last->end_s - last->start_s;
     kj_recording_free(&recording);

@@ -9,7 +9,7 @@
 enum habit {
     ALWAYS_DRAWS,     /* so standing still never means 0 W */
     DRAWS_WHEN_AWAKE, /* as the GPU's states show */
-    MOSTLY_RESTS,     /* published along with the first kind; listed once it has drawn something */
+    MOSTLY_RESTS,     /* published along with the first kind */
 };
 
 /* Whole names only: cores, clusters and GPU0 are inside these, and would count twice. */
@@ -34,10 +34,9 @@ static const struct part {
 struct counter {
     const struct part *part;
     struct kj_sensor_info info;
-    bool listed;
-    int64_t value, stamp_ns;    /* as last seen */
-    int64_t first_ns, known_ns; /* from when and until when the value is known to have held */
-    int64_t awake_ns;           /* since the value last moved */
+    int64_t value, stamp_ns; /* as last seen */
+    int64_t known_ns;        /* until when the value is known to have held */
+    int64_t awake_ns;        /* since the value last moved */
 };
 
 struct model {
@@ -74,12 +73,6 @@ static double joules_in(const char *label)
     return 0;
 }
 
-static void list(struct kj_sensors *sensors, struct counter *counter)
-{
-    counter->listed = true;
-    kj_sensor_add(sensors, &counter->info);
-}
-
 /* Until when the channel's present value is known to be the true total. */
 static int64_t known_until(const struct model *model, struct counter *counter,
                            const struct kj_channel *channel)
@@ -108,11 +101,6 @@ static void read_counter(struct kj_sensors *sensors, struct model *model, size_t
         return;
     }
     bool moved = channel->value != counter->value;
-    if (moved && !counter->listed) {
-        list(sensors, counter);
-        kj_emit_reading(sensors, counter->info.id, counter->first_ns, counter->value);
-        kj_emit_reading(sensors, counter->info.id, counter->known_ns, counter->value);
-    }
     int64_t known_ns = known_until(model, counter, channel);
     bool is_news = known_ns > counter->known_ns;
     if (is_news)
@@ -183,7 +171,7 @@ static void start_counter(struct counter *counter, const struct kj_channel *chan
                                 .value = channel->value,
                                 .stamp_ns = channel->stamp_ns};
     bool is_recent = now_ns - stamp_ns < 3 * BATCH_NS;
-    counter->first_ns = counter->known_ns = batched && is_recent ? stamp_ns : now_ns;
+    counter->known_ns = batched && is_recent ? stamp_ns : now_ns;
     struct kj_sensor_info *info = &counter->info;
     info->scale = joules_in(channel->unit);
     info->period_s = batched ? (double)BATCH_NS / KJ_SECOND : 0;
@@ -212,9 +200,9 @@ static int64_t add_counters(struct kj_sensors *sensors, struct model *model)
     for (size_t i = 0; i < subscription->count; i++) {
         struct counter *counter = &model->counters[i];
         start_counter(counter, &subscription->channels[i], steady, subscription->sampled_ns);
-        if (counter->part->habit != MOSTLY_RESTS || *counter->info.problem)
-            list(sensors, counter);
-        if (counter->info.id && counter->info.period_s > 0 && !*counter->info.problem)
+        kj_sensor_add(sensors, &counter->info);
+        if (counter->part->habit == ALWAYS_DRAWS && counter->info.id &&
+            counter->info.period_s > 0 && !*counter->info.problem)
             settle_ns = BATCH_NS + 200 * KJ_MILLISECOND;
     }
     return settle_ns;
