@@ -53,6 +53,7 @@ def test_each_joule_counts_once_in_its_own_unit(machine, traits, expected):
     report = measure(machine, traits, "sleep", 0.5)
     assert counted_watts(report) == pytest.approx(expected, rel=0.15)
     assert by_name(report["sensors"])["gpu"]["energy_j"] == 0
+    assert "no figure" not in warnings_of(report)
     assert "gap" not in warnings_of(report)
 
 
