@@ -14,6 +14,8 @@
 
 #define AT(field) offsetof(struct kj_response, field)
 
+enum { MOST_BYTES = 16384 };
+
 static const struct {
     const char *name;
     size_t offset;
@@ -63,7 +65,18 @@ static int take_key(void *response, const char *section, const char *name, const
 static int read_response(const char *path, struct kj_response *response, struct kj_error *error)
 {
     *response = KJ_UNKNOWN_RESPONSE;
-    int line = ini_parse(path, take_key, response);
+    char text[MOST_BYTES + 1] = "";
+    FILE *file = fopen(path, "r");
+    if (!file)
+        return -1;
+    size_t size = fread(text, 1, sizeof text, file);
+    fclose(file);
+    if (!size || size > MOST_BYTES) {
+        kj_set_error(error, "%s is no response, which is a text of 1 to %d bytes", path,
+                     MOST_BYTES);
+        return 1;
+    }
+    int line = ini_parse_string(text, take_key, response);
     if (line > 0)
         kj_set_error(error, "%s, line %d: expected a key of [response] and a number from 0 up",
                      path, line);
