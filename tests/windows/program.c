@@ -4,6 +4,7 @@
  *   unseen LINE          runs a child in a way that the hook does not see
  *   children N LINE      runs that many at once
  *   interrupted          prints @, and waits for Ctrl-C
+ *   meter WATTS          prints that again and again
  *   terminate            ends without exit handlers
  *   exit STATUS
  *   echo WORD...         prints each in a line, and then copies standard input */
@@ -57,6 +58,9 @@ int main(KJ_UNUSED int argc, char **argv)
             puts("@");
             fflush(stdout);
             Sleep(60000);
+        } else if (IS("meter")) {
+            for (; printf("%s W\r\n", argv[1]) > 0 && fflush(stdout) == 0; Sleep(20))
+                continue;
         } else if (IS("terminate")) {
             TerminateProcess(GetCurrentProcess(), 0);
         } else if (IS("exit")) {

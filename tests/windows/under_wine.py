@@ -225,6 +225,13 @@ def test_an_agent_serves_its_sensors_and_on_this_machine_they_are_repeats(window
     assert remote["energy_j"] == pytest.approx(report["total"]["duration_s"], rel=0.1)
 
 
+def test_a_command_that_prints_watts_is_a_meter(windows):
+    options = ["--meter", "linked meter 33"]
+    report = windows.measure("linked", "launch", 3, options=options, env=WORK)
+    (meter,) = [row for row in report["sensors"] if row["name"].startswith("meter")]
+    assert meter["energy_j"] == pytest.approx(33 * report["total"]["duration_s"], rel=0.05)
+
+
 def test_the_library_measures_without_the_command(windows):
     words = windows.wine("measuring.exe", "", "é.kj", 30, 50).stdout.split()
     assert float(words[0]) / float(words[3]) == pytest.approx(37, rel=0.1)
