@@ -5,12 +5,15 @@ from __future__ import annotations
 import json
 import os
 import subprocess
+from collections.abc import Sequence
 from typing import Any
 
 from kerjoule import _library
 
 
-def _ask(command: str, files: list[str], options: dict[str, Any]) -> dict[str, Any]:
+def _ask(
+    command: str, files: Sequence[str | os.PathLike[str]], options: dict[str, Any]
+) -> dict[str, Any]:
     words = [os.path.join(_library.PREFIX, "bin", "kerjoule"), command, "--format=json"]
     for key, given in options.items():
         if isinstance(given, dict):
@@ -27,11 +30,11 @@ def _ask(command: str, files: list[str], options: dict[str, Any]) -> dict[str, A
     return result
 
 
-def report(recording: str | os.PathLike[str] | None = None, **options: Any) -> dict[str, Any]:
+def report(*recordings: str | os.PathLike[str], **options: Any) -> dict[str, Any]:
     """`kerjoule report`, with options as keywords. pandas.DataFrame takes each of its lists."""
-    return _ask("report", [] if recording is None else [os.fspath(recording)], options)
+    return _ask("report", recordings, options)
 
 
 def compare(*recordings: str | os.PathLike[str], **options: Any) -> dict[str, Any]:
     """`kerjoule compare`, with options as keywords."""
-    return _ask("compare", [os.fspath(recording) for recording in recordings], options)
+    return _ask("compare", recordings, options)

@@ -33,6 +33,37 @@ static void copy_series(const struct kj_series *series, struct kj_time_range win
         *KJ_APPEND(copy->readings, copy->reading_count) = series->readings[i];
 }
 
+/* Many drivers state no period. Bursts change the load several times a second, so once there have
+ * been some, a value that never changes that quickly is renewed more slowly. */
+static double renewal_s(const struct kj_recording *recording, const struct kj_series *series)
+{
+    if (!kj_measures_energy(&series->info) || !recording->burst_count ||
+        (series->info.period_s > 0 && series->info.sampling != KJ_COUNTER))
+        return series->info.period_s;
+    double closest_s = INFINITY, changed_s = NAN, value = NAN;
+    for (size_t i = 0; i < series->reading_count && closest_s >= KJ_SLOW_RESPONSE_S; i++) {
+        struct kj_reading reading = series->readings[i];
+        if (isnan(reading.value) || reading.value == value)
+            continue;
+        closest_s = fmin(closest_s, reading.time_s - changed_s);
+        changed_s = isnan(value) ? NAN : reading.time_s;
+        value = reading.value;
+    }
+    return closest_s;
+}
+
+static double *learn_periods(const struct kj_recording *recording, struct kj_recording *cut)
+{
+    double *renewals_s = KJ_NEW(double, recording->series_count);
+    for (size_t i = 0; i < recording->series_count; i++) {
+        struct kj_sensor_info *info = &cut->series[i].info;
+        renewals_s[i] = renewal_s(recording, &recording->series[i]);
+        if (isfinite(renewals_s[i]) && renewals_s[i] >= KJ_SLOW_RESPONSE_S)
+            info->period_s = fmax(info->period_s, renewals_s[i]);
+    }
+    return renewals_s;
+}
+
 static void copy_sensors(const struct kj_recording *recording, struct kj_time_range window,
                          struct kj_recording *cut)
 {
@@ -98,7 +129,9 @@ struct kj_burst_cut kj_cut_out_bursts(const struct kj_recording *recording, stru
         add_slices(burst, recording->kinds[burst->kind].activity == KJ_KERNEL ? KERNEL : REWIND,
                    &cut);
     struct kj_burst_sums sums = kj_sum_bursts(recording, run);
-    return (struct kj_burst_cut){cut, fmax(0, 1 - (sums.kernel_s + sums.rewind_s) / sums.span_s)};
+    double *renewals_s = learn_periods(recording, &cut);
+    return (struct kj_burst_cut){cut, fmax(0, 1 - (sums.kernel_s + sums.rewind_s) / sums.span_s),
+                                 cut.end_s - run.bursts[run.count - 1].end_s, renewals_s};
 }
 
 /* Slices are not where the launches were, so a converter's snapshots cannot be followed. */
@@ -129,17 +162,27 @@ static void read_kernel(const struct kj_result *result, double pause_share,
 {
     const struct kj_tally *tally = &result->sizes[result->size_of_kind[KERNEL]].tally;
     power->watts = tally->energy.joules / tally->known_s;
-    double doubt_w = PAUSE_DOUBT * fabs(power->watts - power->idle_w) * pause_share;
+    double doubt_w = PAUSE_DOUBT * fabs(power->watts - fmax(0, power->idle_w)) * pause_share;
     power->low_w =
         power->watts - hypot(power->watts - tally->energy.low_j / tally->known_s, doubt_w);
     power->high_w = tally->energy.high_j / tally->known_s;
+}
+
+/* Bursts that were paced for a quicker sensor, or a gauge that was never renewed, tell nothing. */
+static bool shows_bursts(const struct kj_sensor_row *sensor, double renewal_s,
+                         const struct kj_burst_cut *cut)
+{
+    const struct kj_sensor_info *info = &sensor->series->info;
+    if (info->scope == KJ_SCOPE_SYSTEM && !sensor->ledger.moved)
+        return false;
+    return !isfinite(renewal_s) || renewal_s < fmax(KJ_SLOW_RESPONSE_S, cut->rest_s);
 }
 
 struct kj_burst_power kj_measure_cut(struct kj_burst_cut cut,
                                      const struct kj_analysis_options *options)
 {
     struct kj_analysis_options own = *options;
-    struct kj_burst_power power = {NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    struct kj_burst_power power = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, false};
     struct kj_result result;
     struct kj_error error;
     if (kj_analyse(
@@ -149,10 +192,17 @@ struct kj_burst_power kj_measure_cut(struct kj_burst_cut cut,
             &result, &error) &&
         result.devices->sensor_count && result.size_of_kind[KERNEL] != KJ_NONE) {
         power.idle_w = power.limit_w = 0;
-        for (size_t i = 0; i < result.devices->sensor_count; i++)
-            add_sensor(&result.sensors[result.devices->sensors[i]], &power);
-        read_kernel(&result, cut.pause_share, &power);
+        bool shown = true;
+        for (size_t i = 0; i < result.devices->sensor_count; i++) {
+            uint32_t sensor = result.devices->sensors[i];
+            add_sensor(&result.sensors[sensor], &power);
+            power.unproven |= isinf(cut.renewals_s[sensor]);
+            shown &= shows_bursts(&result.sensors[sensor], cut.renewals_s[sensor], &cut);
+        }
+        if (shown)
+            read_kernel(&result, cut.pause_share, &power);
     }
+    free(cut.renewals_s);
     kj_result_free(&result);
     kj_recording_free(&cut.recording);
     return power;

@@ -7,6 +7,9 @@
 /* The cause of the gap that keeps each replay out of the program's own figures. */
 #define KJ_REPLAY_GAP "kerjoule bench was replaying a kernel"
 
+/* A sensor that takes this long to show a change needs long bursts. */
+#define KJ_SLOW_RESPONSE_S 0.2
+
 /* The bursts of one kernel at one setting, in order. Those of a transfer are its rewinds. */
 struct kj_burst_run {
     const struct kj_burst *bursts;
@@ -21,6 +24,7 @@ struct kj_burst_power {
     double step_s;     /* between two readings */
     double response_s; /* until a change shows in full */
     double limit_w;    /* NAN if none is known */
+    bool unproven;     /* one has yet to show how often it is renewed */
 };
 
 /* Of the bursts that have the kernel in them. */
@@ -35,6 +39,8 @@ struct kj_burst_sums kj_sum_bursts(const struct kj_recording *recording, struct 
 struct kj_burst_cut {
     struct kj_recording recording;
     double pause_share; /* of the bursts, between their launches */
+    double rest_s;      /* after the last */
+    double *renewals_s; /* per series, its period or the closest of its changes; else INFINITY */
 };
 
 struct kj_burst_cut kj_cut_out_bursts(const struct kj_recording *recording,

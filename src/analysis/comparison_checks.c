@@ -131,6 +131,10 @@ static void check_completeness(struct run run)
     if (isnan(result->energy_j))
         warn(run, NO_ENERGY,
              kj_copy_text("no sensor gave its energy. `kerjoule report` on it says why."));
+    else if (result->recording->burst_count)
+        warn(run, INCOMPLETE,
+             kj_copy_text("`bench` paused the program, which adds idle time to its total and its "
+                          "regions. Go by the kernels, or record it with `kerjoule run`."));
     else if (result->partial || result->recording->exit_status ||
              result->duration_s < 0.99 * window_s)
         warn(run, INCOMPLETE,

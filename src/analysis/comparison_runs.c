@@ -47,7 +47,7 @@ static struct kj_pace *pace_regions(const struct kj_result *result)
         if (regions->ends_s[i] < result->selection.from_s)
             paces[row].warmed = true;
         else
-            add_instance(&paces[row], regions->ends_s[i] - region->begin_s,
+            add_instance(&paces[row], kj_running_s(result, region->begin_s, regions->ends_s[i]),
                          amount_of(region->work, regions->rows[row].work));
     }
     return paces;

@@ -110,6 +110,10 @@ void kj_count_work(struct kj_result *result, const char *const *claims, size_t c
                                     outermost_sum(result, offsetof(struct kj_work, items))};
     if (result->work.flops == 0)
         result->work.flops = kernel_flops;
+    /* The total of kj_measure holds its rests and its warming up, so it is not what the work cost.
+     */
+    if (kj_recording_fact(result->recording, KJ_REPEATED_FACT))
+        result->work = (struct kj_work){0};
     free(per_launch);
 }
 

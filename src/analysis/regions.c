@@ -40,7 +40,7 @@ static void list_rows(struct kj_result *result)
     const struct kj_recording *recording = result->recording;
     struct kj_regions *regions = result->regions;
     for (size_t i = 0; i < recording->region_name_count; i++) {
-        const char *name = recording->region_names[i];
+        const char *name = *recording->region_names[i] ? recording->region_names[i] : "unnamed";
         HASH_FIND_STR(table, name, entry);
         if (!entry && regions->count < MOST_NAMES) {
             entry = KJ_NEW(struct named, 1);
@@ -68,7 +68,7 @@ static void list_pauses(struct kj_result *result)
     kj_ranges_merge(&result->regions->pauses);
 }
 
-static double running_s(const struct kj_result *result, double from_s, double to_s)
+double kj_running_s(const struct kj_result *result, double from_s, double to_s)
 {
     return to_s - from_s - kj_ranges_overlap_s(&result->regions->pauses, from_s, to_s);
 }
@@ -233,7 +233,7 @@ static void tally_row(struct tallying *tallying, uint32_t index)
     struct kj_stretch_energy found = kj_assess(tallying->assessor, index, &known);
     for (size_t i = 0; i < ranges.count; i++)
         row->tally.time_s +=
-            running_s(tallying->result, ranges.items[i].from_s, ranges.items[i].to_s);
+            kj_running_s(tallying->result, ranges.items[i].from_s, ranges.items[i].to_s);
     row->tally.known_s = kj_ranges_overlap_s(&known, -INFINITY, INFINITY);
     row->tally.energy = found.energy;
     row->tally.above_idle_j = found.above_idle_j;
@@ -323,7 +323,7 @@ double kj_known_share(const struct kj_result *result, double from_s, double to_s
     if (first_s > last_s)
         return 0;
     double known_s = last_s - first_s - kj_ranges_overlap_s(&result->gaps, first_s, last_s);
-    double whole_s = running_s(result, from_s, to_s);
+    double whole_s = kj_running_s(result, from_s, to_s);
     return whole_s > 0 ? fmin(1, known_s / whole_s) : 1;
 }
 

@@ -36,6 +36,8 @@ struct kj_regions {
 
 /* Sets result->regions, which has no rows where the program marked none. */
 void kj_tally_regions(struct kj_result *result);
+/* The time between, less what `bench` spent on replays. */
+double kj_running_s(const struct kj_result *result, double from_s, double to_s);
 void kj_regions_free(struct kj_regions *regions);
 
 /* The share of a stretch of the program that lies in the window and outside its gaps. */

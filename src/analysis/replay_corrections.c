@@ -51,7 +51,7 @@ static struct estimate estimate_size(const struct kj_result *result, uint32_t si
         const struct kj_replay_row *row = &result->replays->rows[i];
         if (row->size != size || !ran_as_the_program_did(result, row))
             continue;
-        double own_extra_j = row->own_s * fabs(row->power.watts - row->power.idle_w);
+        double own_extra_j = row->own_s * fabs(row->power.watts - fmax(0, row->power.idle_w));
         covered_s += row->own_s;
         joules += row->own_s * row->power.watts - own_extra_j * fmax(0, speed_up_of(row)) / 2;
         margin_j += row->own_s * kj_margin_w(&row->power);

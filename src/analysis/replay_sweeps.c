@@ -43,9 +43,22 @@ static double work_per_unit(const struct kj_replay_row *row)
     return (double)row->kind->size / row->launch_s / row->units;
 }
 
-static double extra_w(const struct kj_replay_row *row)
+/* NAN if no replay was long enough to show it. */
+static double mean_idle_w(const struct kj_replay_row *const *rows, size_t count)
 {
-    return row->power.watts - row->power.idle_w;
+    double sum_w = 0, known = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum_w += fmax(0, rows[i]->power.idle_w);
+        known += !isnan(rows[i]->power.idle_w);
+    }
+    return sum_w / known;
+}
+
+/* The slope needs no idle power, as long as all points leave out the same. */
+static double extra_w(const struct kj_replay_row *row, const struct kj_unit_sweep *sweep)
+{
+    return row->power.watts -
+           (isnan(row->power.idle_w) ? fmax(0, sweep->idle_w) : row->power.idle_w);
 }
 
 /* Student's t for 95 %, to within a tenth. */
@@ -59,24 +72,26 @@ static void fit_line(const struct kj_replay_row *const *rows, size_t count,
                      struct kj_unit_sweep *sweep)
 {
     double mean_units = 0, mean_w = 0, spread = 0, variance = 0, misfit = 0;
+    sweep->idle_w = mean_idle_w(rows, count);
     for (size_t i = 0; i < count; i++) {
         mean_units += rows[i]->units / (double)count;
-        mean_w += extra_w(rows[i]) / (double)count;
-        sweep->idle_w += rows[i]->power.idle_w / (double)count;
+        mean_w += extra_w(rows[i], sweep) / (double)count;
         variance += pow(kj_margin_w(&rows[i]->power), 2) / (double)count;
     }
     for (size_t i = 0; i < count; i++) {
         spread += pow(rows[i]->units - mean_units, 2);
-        sweep->unit_w += (rows[i]->units - mean_units) * extra_w(rows[i]);
+        sweep->unit_w += (rows[i]->units - mean_units) * extra_w(rows[i], sweep);
     }
     sweep->unit_w /= spread;
     sweep->fixed_w = mean_w - sweep->unit_w * mean_units;
     for (size_t i = 0; i < count; i++)
-        misfit += pow(extra_w(rows[i]) - sweep->fixed_w - sweep->unit_w * rows[i]->units, 2);
+        misfit += pow(extra_w(rows[i], sweep) - sweep->fixed_w - sweep->unit_w * rows[i]->units, 2);
     if (count > 2)
         variance = fmax(variance, misfit / (double)(count - 2) * pow(t_factor(count - 2), 2));
     sweep->unit_margin_w = sqrt(variance / spread);
     sweep->fixed_margin_w = sqrt(variance * (1 / (double)count + mean_units * mean_units / spread));
+    if (isnan(sweep->idle_w))
+        sweep->fixed_w = sweep->fixed_margin_w = NAN;
 }
 
 static void add_sweep(struct kj_replays *replays, const struct kj_result *result, uint32_t first)

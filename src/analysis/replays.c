@@ -109,7 +109,7 @@ static void keep_row(struct kj_result *result, struct kj_replay_row row)
             continue;
         row.name = earlier->name;
         row.duration_s = earlier->duration_s += row.duration_s;
-        if (row.rewind_share < earlier->rewind_share / 2 ||
+        if (isnan(earlier->power.watts) || row.rewind_share < earlier->rewind_share / 2 ||
             kj_margin_w(&row.power) < kj_margin_w(&earlier->power))
             *earlier = row;
         return;

@@ -11,6 +11,7 @@ void kj_channel_init(struct kj_channel *channel, const struct kj_sensor_info *in
 {
     channel->info = *info;
     channel->integrator = kj_integrator_for(&channel->info, info->period_s);
+    channel->renewals = kj_renewals_new(info);
     channel->newest.time_s = NAN;
 }
 
@@ -32,11 +33,15 @@ static bool is_stale(const struct kj_channel *channel, struct kj_reading reading
            reading.time_s - last.time_s < 2 * channel->info.period_s;
 }
 
-static double variance_j2(const struct kj_sensor_info *info, const struct kj_step *step)
+static double variance_j2(const struct kj_sensor_info *info, const struct kj_step *step,
+                          bool was_held)
 {
     double span_s = fmax(step->to_s - step->from_s, info->period_s);
     /* Windows that overlap leave little unseen. */
     double unseen_s = span_s * span_s / fmax(span_s, 2 * info->window_s);
+    /* But a value that was held may have been renewed at any moment between two readings. */
+    if (was_held)
+        unseen_s = fmax(unseen_s, span_s / sqrt(6));
     double doubt_j = (step->to_w - step->from_w) * unseen_s;
     return doubt_j * doubt_j / 2;
 }
@@ -44,6 +49,8 @@ static double variance_j2(const struct kj_sensor_info *info, const struct kj_ste
 void kj_channel_add(struct kj_channel *channel, struct kj_reading reading)
 {
     struct kj_step step;
+    bool was_held = channel->renewals.held;
+    kj_renewals_add(&channel->renewals, reading);
     if (is_stale(channel, reading) || !kj_integrate(&channel->integrator, reading, &step))
         return;
     struct kj_mark *newest = &channel->newest;
@@ -57,7 +64,7 @@ void kj_channel_add(struct kj_channel *channel, struct kj_reading reading)
         KJ_SET_TEXT(channel->cause, step.unknown);
     } else {
         newest->joules += kj_step_energy(&step);
-        newest->variance_j2 += variance_j2(&channel->info, &step);
+        newest->variance_j2 += variance_j2(&channel->info, &step, was_held);
     }
     if (newest->time_s - mark_before(channel, channel->mark_count)->time_s >= CLOSEST_MARKS_S)
         keep_newest(channel);

@@ -1,7 +1,7 @@
 /* One sensor's running total of energy, with its recent past, in fixed memory. */
 #pragma once
 
-#include "analysis/energy.h"
+#include "api/renewals.h"
 
 enum { KJ_KEPT_MARKS = 4096 };
 
@@ -15,6 +15,7 @@ struct kj_mark {
 struct kj_channel {
     struct kj_sensor_info info;
     struct kj_integrator integrator;
+    struct kj_renewals renewals;
     char cause[KJ_NAME_SIZE]; /* the last reason why its energy was unknown */
     struct kj_mark newest;
     struct kj_mark marks[KJ_KEPT_MARKS];

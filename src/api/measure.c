@@ -75,12 +75,20 @@ static bool repeat(struct kj_meter *meter, const struct kj_job *job, struct kj_m
     double call_s = first_call_s < USUAL_LIMIT_S / 4 ? warm_up(job) : first_call_s;
     if (isnan(call_s))
         return false;
-    double round_s = fmax(2 * (meter->settle_s + meter->calm_s), job->limit_s / KJ_MOST_ROUNDS);
-    int64_t calls = (int64_t)ceil(fmin(round_s, USUAL_LIMIT_S) / call_s);
     kj_rounds_prepare(meter);
-    bool tight;
+    bool tight = false;
     do {
-        if (!run_round(meter, job, calls) || !kj_summarise(meter, calls, result))
+        double period_s = meter->period_s, settle_s = meter->settle_s;
+        double round_s = fmax(2 * (meter->settle_s + meter->calm_s), job->limit_s / KJ_MOST_ROUNDS);
+        int64_t calls = (int64_t)ceil(fmin(round_s, USUAL_LIMIT_S) / call_s);
+        if (!run_round(meter, job, calls))
+            return false;
+        /* A sensor proved slower than was thought, so the rounds so far were too short. */
+        if (meter->settle_s != settle_s || meter->period_s != period_s) {
+            kj_rounds_forget(meter);
+            continue;
+        }
+        if (!kj_summarise(meter, calls, result))
             return false;
         tight = meter->round_count >= FEWEST_ROUNDS && relative_reach(result) <= job->precision;
     } while (!tight && meter->round_count < KJ_MOST_ROUNDS &&

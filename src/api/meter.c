@@ -69,17 +69,11 @@ static bool add_probes(struct kj_meter *meter)
     return true;
 }
 
-static bool plan_rests(struct kj_meter *meter)
+static bool has_sensor(const struct kj_meter *meter)
 {
     bool any = false;
-    for (size_t i = 0; i < meter->count; i++) {
-        if (meter->uses[i].verdict == KJ_COUNTED) {
-            meter->period_s = fmax(meter->period_s, meter->uses[i].info->period_s);
-            any = true;
-        }
-    }
-    meter->settle_s = fmax((double)kj_sensors_settle_ns(meter->sensors) / 1e9, 2 * meter->period_s);
-    meter->calm_s = fmax(fmax(0.05, meter->settle_s / 2), KJ_CALM_PERIODS * meter->period_s);
+    for (size_t i = 0; i < meter->count; i++)
+        any |= meter->uses[i].verdict == KJ_COUNTED;
     if (!meter->count)
         return KJ_FAIL(&kj_thread_error,
                        "this machine has no sensor of energy; `kerjoule sensors` says what to try");
@@ -131,9 +125,10 @@ struct kj_meter *kj_meter_open(const struct kj_meter_options *options)
     meter->process = kj_process_id();
     meter->origin_ns = kj_now_ns();
     pthread_mutex_init(&meter->lock, NULL);
-    if (open_sensors(meter, given) && add_probes(meter) && plan_rests(meter) &&
+    if (open_sensors(meter, given) && add_probes(meter) && has_sensor(meter) &&
         (!given.recording || kj_saving_open(meter, given.recording)) &&
         kj_sampler_start(meter->sensors, (struct kj_sink){put, meter}, &kj_thread_error)) {
+        kj_plan_rests(meter);
         kj_saving_start(meter);
         return meter;
     }

@@ -37,6 +37,7 @@ struct kj_meter {
     struct kj_sensors *sensors;
     bool chosen; /* the caller named the sensors */
     double settle_s, calm_s, period_s;
+    bool waited_in_vain; /* for a sensor to change */
     int64_t origin_ns;
 
     /* One of each for every sensor of energy. */
@@ -87,6 +88,9 @@ void kj_saving_end(struct kj_meter *meter);
 bool kj_saving_close(struct kj_meter *meter);
 
 /* rounds.c */
+/* Suits the rests to the counted sensors. */
+void kj_plan_rests(struct kj_meter *meter);
+void kj_rounds_forget(struct kj_meter *meter);
 /* Forgets earlier rounds, and rests. */
 void kj_rounds_prepare(struct kj_meter *meter);
 void kj_round_begin(struct kj_meter *meter, const char *name);

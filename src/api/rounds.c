@@ -7,6 +7,72 @@ static void sleep_until(const struct kj_meter *meter, double time_s)
     kj_sleep_until(meter->origin_ns + (int64_t)(time_s * 1e9));
 }
 
+static double stated_settle_s(const struct kj_meter *meter)
+{
+    return (double)kj_sensors_settle_ns(meter->sensors) / 1e9;
+}
+
+void kj_plan_rests(struct kj_meter *meter)
+{
+    double unstated_s = 0;
+    for (size_t i = 0; i < meter->count; i++) {
+        const struct kj_channel *channel = &meter->probes[i].channel;
+        if (meter->uses[i].verdict != KJ_COUNTED)
+            continue;
+        meter->period_s = fmax(meter->period_s, channel->info.period_s);
+        unstated_s = fmax(unstated_s, channel->info.period_s - channel->renewals.stated_s);
+    }
+    meter->settle_s = fmax(stated_settle_s(meter) + unstated_s, 2 * meter->period_s);
+    meter->calm_s = fmax(fmax(0.05, meter->settle_s / 2), KJ_CALM_PERIODS * meter->period_s);
+}
+
+static bool awaits_a_change(struct kj_meter *meter)
+{
+    bool any = false;
+    pthread_mutex_lock(&meter->lock);
+    for (size_t i = 0; i < meter->count; i++) {
+        const struct kj_channel *channel = &meter->probes[i].channel;
+        any |= meter->uses[i].verdict == KJ_COUNTED &&
+               kj_renewals_are_awaited(&channel->renewals, &channel->info, stated_settle_s(meter));
+    }
+    pthread_mutex_unlock(&meter->lock);
+    return any;
+}
+
+/* Returns whether a sensor proved slower than the rests allowed for. */
+static bool learn_periods(struct kj_meter *meter, double since_s)
+{
+    while (!meter->waited_in_vain && awaits_a_change(meter)) {
+        sleep_until(meter, kj_meter_now_s(meter) + 0.02);
+        meter->waited_in_vain = kj_meter_now_s(meter) > since_s + 2 + 4 * stated_settle_s(meter);
+    }
+    bool slower = false;
+    pthread_mutex_lock(&meter->lock);
+    for (size_t i = 0; i < meter->count; i++) {
+        struct kj_channel *channel = &meter->probes[i].channel;
+        double period_s =
+            kj_renewal_period_s(&channel->renewals, &channel->info, stated_settle_s(meter));
+        if (meter->uses[i].verdict == KJ_COUNTED && period_s > 1.25 * channel->info.period_s) {
+            channel->info.period_s = period_s;
+            slower = true;
+        }
+    }
+    pthread_mutex_unlock(&meter->lock);
+    if (slower)
+        kj_plan_rests(meter);
+    return slower;
+}
+
+static double note_edge(struct kj_meter *meter)
+{
+    pthread_mutex_lock(&meter->lock);
+    double now_s = kj_meter_now_s(meter);
+    for (size_t i = 0; i < meter->count; i++)
+        kj_renewals_note_edge(&meter->probes[i].channel.renewals, now_s);
+    pthread_mutex_unlock(&meter->lock);
+    return now_s;
+}
+
 static bool has_caught_up(struct kj_meter *meter, double time_s)
 {
     bool all = true;
@@ -18,8 +84,7 @@ static bool has_caught_up(struct kj_meter *meter, double time_s)
     return all;
 }
 
-/* Returns when the calm part of the rest began. */
-static double rest(struct kj_meter *meter, double since_s)
+static double rest_as_planned(struct kj_meter *meter, double since_s)
 {
     /* A counter that is polled seldom would otherwise smear the work into the calm part. */
     sleep_until(meter, since_s + meter->settle_s);
@@ -33,6 +98,13 @@ static double rest(struct kj_meter *meter, double since_s)
             return from_s;
         sleep_until(meter, kj_meter_now_s(meter) + fmax(0.02, meter->period_s / 2));
     }
+}
+
+/* Returns when the calm part of the rest began. */
+static double rest(struct kj_meter *meter, double since_s)
+{
+    double from_s = rest_as_planned(meter, since_s);
+    return learn_periods(meter, since_s) ? rest_as_planned(meter, since_s) : from_s;
 }
 
 static double mean_w(struct kj_mark from, struct kj_mark to)
@@ -53,10 +125,15 @@ static struct kj_rest read_rest(const struct kj_channel *channel, double from_s,
     return rest;
 }
 
-void kj_rounds_prepare(struct kj_meter *meter)
+void kj_rounds_forget(struct kj_meter *meter)
 {
     meter->round_count = 0;
     meter->rounds_s = 0;
+}
+
+void kj_rounds_prepare(struct kj_meter *meter)
+{
+    kj_rounds_forget(meter);
     double calm_from_s = rest(meter, kj_meter_now_s(meter));
     pthread_mutex_lock(&meter->lock);
     for (struct kj_probe *probe = meter->probes; probe < meter->probes + meter->count; probe++)
@@ -72,7 +149,7 @@ void kj_round_begin(struct kj_meter *meter, const char *name)
     double phase = fmod((double)meter->round_count * GOLDEN_RATIO, 1);
     sleep_until(meter, kj_meter_now_s(meter) + phase * meter->period_s);
     kj_begin(name ? name : "measured");
-    meter->began_s = kj_meter_now_s(meter);
+    meter->began_s = note_edge(meter);
 }
 
 static struct kj_round read_round(const struct kj_rest *before, const struct kj_rest *after,
@@ -92,7 +169,7 @@ static struct kj_round read_round(const struct kj_rest *before, const struct kj_
 
 void kj_round_end(struct kj_meter *meter)
 {
-    double ended_s = kj_meter_now_s(meter);
+    double ended_s = note_edge(meter);
     kj_end();
     double calm_from_s = rest(meter, ended_s);
     pthread_mutex_lock(&meter->lock);

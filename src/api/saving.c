@@ -82,7 +82,7 @@ void kj_saving_end(struct kj_meter *meter)
     kj_outlet_detach(&meter->outlet);
     meter->run.end_ns = kj_now_ns();
     kj_sampler_read_now(meter->sensors);
-    kj_sleep_until(meter->run.end_ns + kj_sensors_settle_ns(meter->sensors));
+    kj_sleep_until(meter->run.end_ns + (int64_t)(meter->settle_s * 1e9));
 }
 
 bool kj_saving_close(struct kj_meter *meter)

@@ -76,7 +76,7 @@ static void find_readable(struct kj_meter *meter)
     kj_choose_counted(meter->uses, meter->count);
 }
 
-static void warn_of_unreadable(struct kj_meter *meter)
+static void warn_of_sensors(struct kj_meter *meter)
 {
     pthread_mutex_lock(&meter->lock);
     for (size_t i = 0; i < meter->count; i++) {
@@ -87,6 +87,12 @@ static void warn_of_unreadable(struct kj_meter *meter)
                            *channel->info.problem ? channel->info.problem
                            : *channel->cause      ? channel->cause
                                                   : "it gave no sound readings");
+        if (meter->uses[i].verdict == KJ_COUNTED && channel->renewals.stated_s == 0 &&
+            channel->renewals.changes < 2)
+            kj_add_warning(meter,
+                           "%s hardly changed, so it may be too slow to show the work. Check it "
+                           "with `kerjoule watch`.",
+                           channel->info.name);
     }
     pthread_mutex_unlock(&meter->lock);
 }
@@ -157,7 +163,7 @@ bool kj_summarise(struct kj_meter *meter, int64_t calls, struct kj_measurement *
 {
     *meter->warning = 0;
     find_readable(meter);
-    warn_of_unreadable(meter);
+    warn_of_sensors(meter);
     if (!meter->chosen)
         leave_out_idle_accelerators(meter);
     list_sensors(meter, (double)calls);

@@ -96,15 +96,20 @@ static void print_sweep(FILE *out, const struct kj_result *result,
 {
     const struct kj_replay_row *row = &result->replays->rows[sweep->first];
     bool held = row->held_hz > 0;
+    char *rest = isnan(sweep->idle_w)
+                     ? kj_copy_text("; the fixed part needs a longer --time-limit")
+                     : kj_format(", on top of a fixed %s and idle %s",
+                                 within(sweep->fixed_w, sweep->fixed_margin_w).text,
+                                 kj_figure(sweep->idle_w, "W").text);
     say(out,
-        kj_format(
-            "%s%s%s%s draws %s per compute unit, including the memory that it keeps busy, "
-            "on top of a fixed %s and idle %s. From %" PRIu32 " to %" PRIu32 " units, each "
-            "unit does %.0f %% of the work per second that it did.",
-            short_name(result, row), held ? " at " : "", held ? megahertz(row->held_hz).text : "",
-            held ? " MHz" : "", within(sweep->unit_w, sweep->unit_margin_w).text,
-            within(sweep->fixed_w, sweep->fixed_margin_w).text, kj_figure(sweep->idle_w, "W").text,
-            sweep->fewest_units, sweep->most_units, 100 * sweep->scaling));
+        kj_format("%s%s%s%s draws %s per compute unit, including the memory that it keeps busy%s. "
+                  "From %" PRIu32 " to %" PRIu32 " units, each "
+                  "unit does %.0f %% of the work per second that it did.",
+                  short_name(result, row), held ? " at " : "",
+                  held ? megahertz(row->held_hz).text : "", held ? " MHz" : "",
+                  within(sweep->unit_w, sweep->unit_margin_w).text, rest, sweep->fewest_units,
+                  sweep->most_units, 100 * sweep->scaling));
+    free(rest);
 }
 
 static bool leaves_any_unmeasured(const struct kj_result *result)

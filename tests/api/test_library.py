@@ -114,6 +114,7 @@ def test_a_460_ms_function_on_a_xeon_phi_is_within_two_percent(machine):
     report = machine.report("phi.kj")
     assert watts(by_name(report["regions"])["dgemm"]) == approx(220, rel=0.02)
     assert not report["run"]["partial"]
+    assert report["total"]["work"] is None
     assert "cold" not in machine.kerjoule("compare", "phi.kj", "phi.kj", "--fail-above=0").stdout
 
 

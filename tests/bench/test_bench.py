@@ -9,6 +9,7 @@ import time
 import pytest
 from conftest import by_name, warnings_of, watts
 from fake_cuda import HOOKED_PROGRAM, PROGRAM, WITH_CUPTI, add_card
+from slow_sensor import renewed_every
 
 QUICK = ["--time-limit", "0.6"]
 
@@ -134,6 +135,28 @@ def test_power_per_compute_unit(machine):
     assert sweep["fixed_w"] == pytest.approx(100, rel=0.1)
     assert 0 < sweep["scaling"] < 2
     assert "including the memory" in " ".join(machine.kerjoule("report").stdout.split())
+
+
+@pytest.mark.usefixtures("card")
+def test_compare_says_that_bench_paused_the_program(machine):
+    bench(machine, "launch=hot:9", *QUICK)
+    warnings = machine.kerjoule("compare", "kerjoule.kj", "kerjoule.kj").stdout
+    assert "paused the program" in warnings
+    assert "failed" not in warnings
+
+
+def test_a_slow_sensor_that_states_no_period_gets_long_bursts(machine, card):
+    with renewed_every(0.3, machine, machine.sysroot / card / "hwmon/hwmon0/energy1_input"):
+        [row] = bench(machine, "sleep=700 launch=hot", "--time-limit", "8")["replays"]
+    assert row["power_w"] == pytest.approx(300, rel=0.08)
+    assert row["power_high_w"] - row["power_low_w"] < 100
+
+
+@pytest.mark.usefixtures("card")
+def test_the_shortest_replays_still_have_intervals(machine):
+    report = bench(machine, "launch=hot", "--compute-units", "--time-limit", "0.01")
+    assert all(row["power_low_w"] <= row["power_w"] for row in report["replays"])
+    assert report["compute_units"][0]["unit_w"] is not None
 
 
 def test_without_a_sensor_nothing_is_replayed(machine):

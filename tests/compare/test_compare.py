@@ -163,6 +163,7 @@ def test_a_run_without_energy_cannot_pass(machine):
     [
         ("a", "at least two"),
         ("a a,missing", "cannot open missing"),
+        ("a a,./a", "named twice"),
         ("a ,", "cannot open"),
         ("a a --format csv", "table or json"),
         ("a a --fail-above -1", "negative"),

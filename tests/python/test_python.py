@@ -11,6 +11,7 @@ import pytest
 from conftest import BUILD, SANITIZED, by_name, warnings_of, watts
 from fake_cuda import add_card
 from pytest import approx
+from slow_sensor import renewed_every
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="Python cannot load a sanitized library")
 
@@ -89,6 +90,28 @@ def test_a_sensor_too_slow_for_the_rests_gives_no_figure(machine):
     sensors = by_name(result["sensors"])
     assert result["power_w"] == approx(100, rel=0.01)
     assert sensors["nvidia0"]["counted"] and sensors["nvidia0-counter"]["energy_j"] is None
+
+
+def test_a_slow_sensor_that_states_no_period_is_waited_for(machine):
+    folder = machine.write("sys/class/hwmon/hwmon0", name="x", power1_input="@{power 10 1e6 0.3}")
+    with renewed_every(0.3, machine, folder / "power1_input"):
+        done = run(machine, 'show(kerjoule.measure(draw, sysroot="root", limit_s=1))')
+    result = json.loads(done.stdout)
+    assert result["idle_w"] == approx(10, rel=0.02)
+    assert result["power_w"] == approx(210, rel=0.08)
+
+
+def test_a_sensor_that_never_changes_gets_a_warning(machine):
+    machine.write("sys/class/hwmon/hwmon0", name="x", power1_input=5000000)
+    assert "hardly changed" in run(machine, 'kerjoule.measure(draw, sysroot="root")').stderr
+
+
+def test_the_files_of_ranks_make_one_report(machine):
+    machine.add_rapl(10)
+    for rank in "01":
+        machine.run("true", env={"PMI_RANK": rank, "PMI_SIZE": "2"})
+    text = 'print(len(kerjoule.report("kerjoule.0.kj", "kerjoule.1.kj")["cluster"]["ranks"]))'
+    assert run(machine, text).stdout == "2\n"
 
 
 def test_measure_waits_for_pytorch_by_default(machine):

@@ -15,7 +15,6 @@ static const double TRIAL_S = 0.003;
 static const double TYPICAL = 2.2;
 static const double NEGLIGIBLE_REWINDS = 0.01, HEAVY_REWINDS = 0.2; /* against the kernel */
 enum { FEWEST_CYCLES = 3, FEWEST_SLOW_CYCLES = 12 };
-static const double SLOW_RESPONSE_S = 0.2;
 
 struct pacer {
     const struct kj_rig *rig;
@@ -31,7 +30,13 @@ struct pacer {
 
 double kj_usual_limit_s(double response_s)
 {
-    return response_s < SLOW_RESPONSE_S ? 2 : 120 * response_s;
+    return response_s < KJ_SLOW_RESPONSE_S ? 2 : 120 * response_s;
+}
+
+bool kj_is_slower(const struct kj_burst_power *sensors, const struct kj_burst_power *assumed)
+{
+    return sensors->step_s >= KJ_SLOW_RESPONSE_S &&
+           sensors->step_s > fmax(1.5 * assumed->step_s, assumed->response_s);
 }
 
 static int64_t nanoseconds(double seconds)
@@ -107,7 +112,7 @@ static bool run_cycle(struct pacer *pacer, bool rewinds_only)
     return true;
 }
 
-static bool is_precise(struct pacer *pacer, int kernel_cycles)
+static bool is_enough(struct pacer *pacer, int kernel_cycles)
 {
     const struct kj_pace *pace = pacer->pace;
     if (kernel_cycles < pacer->next_check)
@@ -119,7 +124,7 @@ static bool is_precise(struct pacer *pacer, int kernel_cycles)
     pacer->near_limit &= !(power.high_w < NEAR_LIMIT * pace->sensors.limit_w);
     /* Under a sensor of the whole machine, 2 % of its reading could be all that the kernel adds. */
     double scale_w = fmin(power.watts, 2 * (power.watts - power.idle_w));
-    return kj_margin_w(&power) <= pace->precision * scale_w;
+    return kj_margin_w(&power) <= pace->precision * scale_w || kj_is_slower(&power, &pace->sensors);
 }
 
 static bool run_cycles(struct pacer *pacer, int64_t deadline_ns)
@@ -131,7 +136,7 @@ static bool run_cycles(struct pacer *pacer, int64_t deadline_ns)
         if (!run_cycle(pacer, rewinds_only))
             return false;
         kernel_cycles += !rewinds_only;
-        if (is_precise(pacer, kernel_cycles))
+        if (is_enough(pacer, kernel_cycles))
             return true;
         int64_t now_ns = pacer->rig->now_ns();
         bool owes_rewinds = pacer->rewinds_matter && cycle == 0;
@@ -146,7 +151,7 @@ enum kj_pacing kj_pace_bursts(const struct kj_rig *rig, const struct kj_pace *pa
     int64_t start_ns = rig->now_ns();
     /* A slow sensor's few readings say most if they show either the work or the rest alone. */
     double response_s = pace->sensors.response_s;
-    bool slow = response_s >= SLOW_RESPONSE_S;
+    bool slow = response_s >= KJ_SLOW_RESPONSE_S;
     struct pacer pacer = {.rig = rig,
                           .pace = pace,
                           .work_s = fmax(SHORTEST_WORK_S, (slow ? 2 : 1.5) * response_s),

@@ -31,6 +31,9 @@ struct kj_pace {
 /* The time limit that suits a sensor. */
 double kj_usual_limit_s(double response_s);
 
+/* Whether bursts were paced for quicker sensors than these now prove to be. */
+bool kj_is_slower(const struct kj_burst_power *sensors, const struct kj_burst_power *assumed);
+
 enum kj_pacing { KJ_PACING_FAILED, KJ_PACING_UNTYPICAL, KJ_PACING_DONE, KJ_PACING_REWOUND };
 
 /* Records the bursts, and a gap around them. That goes on from *gap_end_ns unless it is 0. */

@@ -94,11 +94,8 @@ static uint32_t describe_device(struct kj_bench *bench, struct kj_device_info de
 }
 
 /* A made-up burst among the latest readings shows which sensors the device has. */
-static struct kj_burst_power find_sensors(const struct replay *replay)
+static struct kj_burst_power find_sensors_within(struct kj_bench *bench, double span_s)
 {
-    struct kj_bench *bench = replay->bench;
-    double span_s =
-        2 * (double)kj_sensors_settle_ns(kj_session_sensors(bench->session)) / 1e9 + 0.5;
     kj_session_lock(bench->session);
     uint32_t kind = (uint32_t)bench->mirror.kind_count - 1;
     while (bench->mirror.devices[bench->mirror.kinds[kind].device].process != KJ_NONE)
@@ -106,6 +103,15 @@ static struct kj_burst_power find_sensors(const struct replay *replay)
     double end_s = now_s(bench);
     struct kj_burst burst = {.kind = kind, .start_s = end_s, .end_s = end_s, .launches = 1};
     return unlock_and_measure(bench, (struct kj_burst_run){&burst, 1, {end_s - span_s, end_s}});
+}
+
+/* Over a short span, a slow counter would pass for a stuck one. */
+static struct kj_burst_power find_sensors(const struct replay *replay)
+{
+    struct kj_bench *bench = replay->bench;
+    double span_s = 2 * (double)kj_sensors_settle_ns(kj_session_sensors(bench->session)) / 1e9;
+    struct kj_burst_power sensors = find_sensors_within(bench, span_s + 0.5);
+    return isnan(sensors.step_s) ? find_sensors_within(bench, span_s + 10) : sensors;
 }
 
 static bool run_partitions(struct replay *replay, struct kj_pace pace,
@@ -186,6 +192,33 @@ static struct kj_pace plan(struct replay *replay, const struct kj_message *ready
     return pace;
 }
 
+/* How slow a sensor is may show only once there have been bursts. */
+static bool has_proved_slow(const struct replay *replay, const struct kj_burst_power *assumed)
+{
+    struct kj_bench *bench = replay->bench;
+    int64_t give_up_ns =
+        kj_now_ns() + 2 * KJ_SECOND + 4 * kj_sensors_settle_ns(kj_session_sensors(bench->session));
+    struct kj_burst_power sensors;
+    while ((sensors = find_sensors(replay)).unproven && !bench->waited_in_vain) {
+        kj_sleep_until(kj_now_ns() + 100 * KJ_MILLISECOND);
+        bench->waited_in_vain = kj_now_ns() > give_up_ns || bench->program_ended;
+    }
+    return kj_is_slower(&sensors, assumed);
+}
+
+static bool run_until_sound(struct replay *replay, struct kj_pace *pace,
+                            const struct kj_message *ready)
+{
+    if (!run_clocks(replay, *pace, ready))
+        return false;
+    if (!has_proved_slow(replay, &pace->sensors))
+        return true;
+    *pace = plan(replay, ready);
+    /* The bursts so far must have left the readings. */
+    kj_sleep_until(kj_now_ns() + (int64_t)(2e9 * pace->sensors.response_s));
+    return run_clocks(replay, *pace, ready);
+}
+
 static void announce(const char *symbol)
 {
     char *name = kj_demangle(symbol), *brief = kj_fitted_text(name, 58);
@@ -206,7 +239,7 @@ void kj_take_turn(struct kj_bench *bench, struct kj_turn *turn, const struct kj_
     }
     if (kj_is_terminal(stderr))
         announce(turn->kernel.symbol);
-    if (!run_clocks(&replay, pace, ready))
+    if (!run_until_sound(&replay, &pace, ready))
         kj_candidate_refused(turn->candidate,
                              (struct kj_replay_refusal){replay.failure.text, false});
     else if (replay.outcome == KJ_PACING_UNTYPICAL)

@@ -22,6 +22,7 @@ struct kj_bench {
     struct kj_recording mirror; /* counts from origin_ns; under the session's lock */
     int64_t origin_ns;
     uint32_t last_id;
+    bool waited_in_vain; /* for a sensor to change */
     atomic_bool program_ended;
 };
 

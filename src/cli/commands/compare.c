@@ -53,6 +53,15 @@ static bool add_run(struct kj_comparison *comparison, size_t side, const char *p
     return done;
 }
 
+/* One run given twice would pass for two that agree exactly. Paths are joined by zeros. */
+static bool is_new_run(const char *paths, const char *path, struct kj_error *error)
+{
+    for (const char *earlier = paths; earlier < path; earlier += strlen(earlier) + 1)
+        if (kj_same_file(earlier, path))
+            return KJ_FAIL(error, "%s is named twice on one side; name each run once", path);
+    return true;
+}
+
 /* Commas separate runs, unless they are part of a file's name. */
 static bool add_side(struct kj_comparison *comparison, size_t side, const struct options *options,
                      struct kj_error *error)
@@ -63,7 +72,8 @@ static bool add_side(struct kj_comparison *comparison, size_t side, const struct
     bool done = true;
     for (const char *path; done && (path = strsep(&rest, separators));)
         if (*path || (!rest && !comparison->sides[side].run_count))
-            done = add_run(comparison, side, path, options, error);
+            done =
+                is_new_run(paths, path, error) && add_run(comparison, side, path, options, error);
     free(paths);
     return done;
 }
