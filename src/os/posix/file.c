@@ -15,9 +15,31 @@ static bool names_own_stream(const char *path)
            strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0;
 }
 
+/* Whether a folder on the way is a link of someone who is neither root nor sudo's caller. */
+static bool passes_strange_link(const char *path)
+{
+    const char *caller = getenv("SUDO_UID");
+    char folder[PATH_MAX];
+    for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
+        struct stat status;
+        snprintf(folder, sizeof folder, "%.*s", (int)(slash - path), path);
+        if (lstat(folder, &status) == 0 && S_ISLNK(status.st_mode) && status.st_uid &&
+            !(caller && status.st_uid == strtoul(caller, NULL, 10)))
+            return true;
+    }
+    return false;
+}
+
 FILE *kj_file_create(const char *path, struct kj_error *error)
 {
     int guard = geteuid() == 0 && !names_own_stream(path) ? O_NOFOLLOW : 0;
+    if (guard && passes_strange_link(path)) {
+        kj_set_error(error,
+                     "cannot write %s: it lies behind another user's link, which root does not "
+                     "follow; name another file with -o",
+                     path);
+        return NULL;
+    }
     int handle = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | guard, 0666);
     FILE *file = handle < 0 ? NULL : fdopen(handle, "w");
     if (file)
@@ -36,7 +58,9 @@ FILE *kj_file_create_keeping_old(const char *path, struct kj_error *error)
     const char *file = geteuid() != 0 && realpath(path, target) ? target : path;
     snprintf(old, sizeof old, "%s.old", file);
     struct stat status;
+    /* A full disk leaves an empty file, which must not displace the last good one. */
     if (!names_own_stream(path) && lstat(file, &status) == 0 && S_ISREG(status.st_mode) &&
+        status.st_size && !(geteuid() == 0 && passes_strange_link(path)) &&
         rename(file, old) != 0) {
         kj_set_error(error, "cannot keep %s as %s: %s; name another file with -o", file, old,
                      strerror(errno));
