@@ -74,10 +74,11 @@ static wchar_t *command_line(char *const arguments[])
     size_t size = 1;
     for (char *const *word = arguments; *word; word++)
         size += 2 * strlen(*word) + 3;
-    char *line = KJ_NEW(char, size), *at = put_word(line, *arguments);
-    while (*++arguments) {
-        *at++ = ' ';
-        at = put_word(at, *arguments);
+    char *line = KJ_NEW(char, size), *at = line;
+    for (char *const *word = arguments; *word; word++) {
+        if (word > arguments)
+            *at++ = ' ';
+        at = put_word(at, *word);
     }
     wchar_t *wide = kj_long_wide(line);
     free(line);

@@ -33,6 +33,7 @@ static BOOL enter_child(BOOL created, DWORD flags, const PROCESS_INFORMATION *ch
     return created;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
 #define CREATE(name, text, start_type, first_parameters, first_arguments)                          \
     static BOOL WINAPI our_##name(KJ_LIST first_parameters const text *program, text *line,        \
                                   SECURITY_ATTRIBUTES *for_process,                                \
@@ -45,7 +46,6 @@ static BOOL enter_child(BOOL created, DWORD flags, const PROCESS_INFORMATION *ch
                                 child),                                                            \
                            flags, child);                                                          \
     }
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
 CREATE(CreateProcessA, char, STARTUPINFOA, (), ())
 CREATE(CreateProcessW, wchar_t, STARTUPINFOW, (), ())
 CREATE(CreateProcessAsUserW, wchar_t, STARTUPINFOW, (HANDLE user, ), (user, ))
