@@ -240,8 +240,12 @@ void kj_lock_converter(const struct kj_model *model, struct kj_rivals *rivals)
     struct kj_explanation smooth = kj_explanation_copy(model, &rivals->all[0]);
     struct attempt attempts[MOST_LINES];
     size_t count = attempt_lines(model, &smooth, attempts);
+    /* A loop has a line for each of its harmonics. With no rate to expect, none of them is proof.
+     */
+    bool ambiguous = isnan(model->problem->response.converter_hz) && count > 1 &&
+                     attempts[1].gain > 0.5 * attempts[0].gain;
     for (size_t i = 0; i < count; i++) {
-        if (i < MOST_REFINED &&
+        if (!ambiguous && i < MOST_REFINED &&
             attempts[i].gain > fmax(chance_gain(model) / 3, 0.55 * attempts[0].gain))
             add_locked(model, &smooth, attempts[i].converter, rivals);
         else
