@@ -143,6 +143,18 @@ static void add_replay(struct kj_result *result, struct kj_burst_run run,
     keep_row(result, row);
 }
 
+static void warn_of_unseen(struct kj_result *result)
+{
+    const struct kj_replays *replays = result->replays;
+    for (size_t i = 0; i < replays->count; i++) {
+        if (isnan(replays->rows[i].power.watts)) {
+            kj_warn(result, "A replay has no power, because its sensor failed or was renewed too "
+                            "seldom to show the bursts. Check it with `kerjoule watch`.");
+            return;
+        }
+    }
+}
+
 void kj_measure_replays(struct kj_result *result, const struct kj_analysis_options *options)
 {
     const struct kj_recording *recording = result->recording;
@@ -157,6 +169,7 @@ void kj_measure_replays(struct kj_result *result, const struct kj_analysis_optio
     for (size_t i = 0; i < chip_count; i++)
         kj_chip_free(&chips[i]);
     free(chips);
+    warn_of_unseen(result);
     kj_compare_settings(result->replays, result);
     kj_correct_fits(result);
 }

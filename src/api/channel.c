@@ -41,7 +41,7 @@ static double variance_j2(const struct kj_sensor_info *info, const struct kj_ste
     double unseen_s = span_s * span_s / fmax(span_s, 2 * info->window_s);
     /* But a value that was held may have been renewed at any moment between two readings. */
     if (was_held)
-        unseen_s = fmax(unseen_s, span_s / sqrt(6));
+        unseen_s = fmax(unseen_s, span_s / 2);
     double doubt_j = (step->to_w - step->from_w) * unseen_s;
     return doubt_j * doubt_j / 2;
 }

@@ -147,7 +147,10 @@ void kj_round_begin(struct kj_meter *meter, const char *name)
      */
     static const double GOLDEN_RATIO = 0.6180339887;
     double phase = fmod((double)meter->round_count * GOLDEN_RATIO, 1);
-    sleep_until(meter, kj_meter_now_s(meter) + phase * meter->period_s);
+    /* Work that began right after the rest's last reading would always seem to begin late. */
+    static const double POLLING_S = 0.02;
+    double wait_s = meter->period_s > 0 ? phase * meter->period_s : (1 + phase) * POLLING_S;
+    sleep_until(meter, kj_meter_now_s(meter) + wait_s);
     kj_begin(name ? name : "measured");
     meter->began_s = note_edge(meter);
 }

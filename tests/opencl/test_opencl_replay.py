@@ -1,5 +1,7 @@
 """Replays leave the program's results as they were, or are skipped with the reason."""
 
+import shutil
+
 import pytest
 from conftest import by_name, warnings_of
 from opencl_support import BIN, FAKE, LIB, POCL, add_card, equip, launches, plain
@@ -119,6 +121,14 @@ def test_power_per_compute_unit(machine, devices, words, sizes):
     _, report = bench(machine, REPLAYED, *words.split(), options=(*QUICK, *UNITS), env=env)
     assert {row["units"]: row["size"] for row in report["replays"] if row["units"]} == sizes
     assert report["compute_units"][0]["unit_w"] == pytest.approx(3, rel=0.1)
+
+
+def test_a_gauge_that_is_never_renewed_gives_a_replay_no_power(machine):
+    shutil.rmtree(machine.sysroot / "sys/class/powercap")
+    machine.write("sys/class/hwmon/hwmon0", name="power_meter", power1_average=9000000)
+    _, report = bench(machine, REPLAYED, "in-place", env=POCL)
+    assert [row["power_w"] for row in report["replays"]] == [None]
+    assert "renewed too seldom" in warnings_of(report)
 
 
 def test_compute_units_by_sub_devices(machine):
