@@ -2,7 +2,7 @@
 
   loop PROGRAM     short kernels in a fixed loop, against each run alone for seconds
   units PROGRAM    a line through half of a sweep of compute units, against the other half
-  training         a training step's heaviest kernels, against a passive run
+  training -- CMD  a training step's heaviest kernels, against a passive run
 
 PROGRAM is loop_cuda.cu or loop_opencl.c, built. Recordings are left in the current folder.
 """
@@ -76,10 +76,9 @@ def check_units(kerjoule: Kerjoule, program: str) -> None:
         )
 
 
-def check_training(kerjoule: Kerjoule) -> None:
-    program = [sys.executable, str(HERE / "train_step.py"), "--steps", "200"]
+def check_training(kerjoule: Kerjoule, program: list[str]) -> None:
     plain, passive = kerjoule.record("training", ["run"], program)
-    output, bench = kerjoule.record("training-bench", ["bench"], program)
+    output, bench = kerjoule.record("training-bench", ["bench", "--top", "12"], program)
     print("same output:", output == plain, *bench["warnings"], sep="\n")
     compare_training(passive, bench)
 
@@ -108,13 +107,13 @@ def main() -> None:
     )
     parser.add_argument("--kerjoule", type=Path, default=HERE.parents[1] / "build/kerjoule")
     parser.add_argument("check", choices=["loop", "units", "training"])
-    parser.add_argument("program", nargs="?", default="./loop_cuda")
+    parser.add_argument("program", nargs="+")
     options = parser.parse_args()
     kerjoule = Kerjoule(options.kerjoule)
     if options.check == "training":
-        check_training(kerjoule)
+        check_training(kerjoule, options.program)
     else:
-        (check_loop if options.check == "loop" else check_units)(kerjoule, options.program)
+        (check_loop if options.check == "loop" else check_units)(kerjoule, options.program[0])
 
 
 if __name__ == "__main__":
