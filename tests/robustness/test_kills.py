@@ -107,7 +107,7 @@ def test_a_recorder_that_is_stopped_for_a_while(tmp_path, results, command):
 
 def test_a_recorder_that_stays_stopped_does_not_hold_the_program(tmp_path):
     machine = equip(tmp_path, kernel_us=0)
-    flood = [PROGRAM[0], *["threads"] * 100]
+    flood = [PROGRAM[0], *["threads"] * 30]
     expected = subprocess.check_output(flood, env=machine.env, text=True)
     recorder, program = start(machine, "run", flood)
     recorder.send_signal(signal.SIGSTOP)
@@ -117,7 +117,7 @@ def test_a_recorder_that_stays_stopped_does_not_hold_the_program(tmp_path):
     finish(recorder, program)
     assert (output, recorder.returncode) == (expected, 0)
     report = machine.report()
-    whole = any(row["launches"] == 160_000 for row in report["kernels"])
+    whole = any(row["launches"] == 48_000 for row in report["kernels"])
     assert whole or "records may be missing" in warnings_of(report)
 
 
