@@ -21,6 +21,7 @@ class Machine:
         self.folder = folder
         self.sysroot = folder / "root"
         (self.sysroot / "sys").mkdir(parents=True)
+        self.write("proc", stat="cpu  0 0 0 0 0 0 0")  # the real load is not this machine's
         self.env = {
             **{key: value for key, value in os.environ.items() if not key.startswith("SUDO_")},
             "FAKE_METER": str(folder / "meter"),

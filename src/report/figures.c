@@ -46,8 +46,11 @@ struct kj_figure kj_figure_with_interval(double value, double low, double high, 
         scale.decimals--;
     int decimals = scale.decimals;
     double digit = pow(10, -decimals);
+    /* Far below its interval's top, the value needs digits of its own. */
+    int own =
+        value > 0 ? (int)fmax(decimals, fmin(4, ceil(-log10(value / scale.factor)))) : decimals;
     if (reach > fabs(value))
-        snprintf(figure.text, sizeof figure.text, "%.*f (%.*f-%.*f) %s%s", decimals,
+        snprintf(figure.text, sizeof figure.text, "%.*f (%.*f-%.*f) %s%s", own,
                  value / scale.factor, decimals, low / scale.factor, decimals, high / scale.factor,
                  scale.prefix, unit);
     else

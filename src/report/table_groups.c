@@ -43,9 +43,10 @@ static char *pattern_for(const struct kj_result *result, const struct kj_group_r
         size += 2 * strlen(result->kernels[group->kernels[i]].short_name) + 1;
     char *pattern = KJ_NEW(char, size), *at = pattern;
     for (size_t i = 0; i < group->kernel_count; i++) {
-        if (has_earlier_namesake(result, group, i))
+        if (result->kernels[group->kernels[i]].activity == KJ_TRANSFER ||
+            has_earlier_namesake(result, group, i))
             continue;
-        if (i)
+        if (at > pattern)
             *at++ = '|';
         for (const char *name = result->kernels[group->kernels[i]].short_name;
              *name && *name != '<'; name++) {
@@ -54,7 +55,7 @@ static char *pattern_for(const struct kj_result *result, const struct kj_group_r
             *at++ = *name;
         }
     }
-    char *word = kj_shell_word(pattern);
+    char *word = *pattern ? kj_shell_word(pattern) : NULL;
     free(pattern);
     return word;
 }
@@ -62,8 +63,7 @@ static char *pattern_for(const struct kj_result *result, const struct kj_group_r
 static void print_group(FILE *out, const struct kj_result *result, const struct kj_group_row *group)
 {
     char *names = kj_group_names(result, group, MOST_NAMED), *pattern = pattern_for(result, group);
-    char *sentence =
-        kj_format("%s always run together, so the sensor cannot tell them apart.", names);
+    char *sentence = kj_format("%s run together, so the sensor cannot tell them apart.", names);
     kj_print_paragraph(out, "  ", sentence);
     const char *program = kj_recording_fact(result->recording, "command");
     char *command = kj_format("kerjoule bench%s%s -- %s", pattern ? " --kernel " : "",

@@ -9,7 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_LINES = 20, MOST_MEMBERS = 8, SMALL_GROUP = 3, NARROWEST_NAME = 17, CELLS = 6 };
+enum { MOST_LINES = 20, MOST_MEMBERS = 12, SMALL_GROUP = 3, NARROWEST_NAME = 17, CELLS = 6 };
 
 struct line {
     char *name;

@@ -73,7 +73,6 @@ def test_a_model_of_an_odroid_serves_a_chromebook(machine):
 def test_replays_give_the_fixed_power_and_that_of_a_unit(machine):
     add_gpu_rail(machine)
     machine.write("sys/class/devfreq/11800000.gpu", cur_freq=480 * 10**6)
-    machine.write("proc", stat="cpu  0 0 0 0 0 0 0")
     env = {
         "OCL_ICD_VENDORS": str(BUILD / "tests/lib/libfake-opencl.so"),
         "FAKE_OPENCL_DEVICES": "unified=1,units=4",

@@ -51,7 +51,6 @@ def kernel_watts(report):
 @pytest.mark.parametrize("build, device, length", FAMILIES, ids=[f[0].__name__ for f in FAMILIES])
 def test_kernels_get_their_energy_and_each_joule_counts_once(machine, build, device, length):
     expected = build(machine)
-    machine.write("proc", stat="cpu  0 0 0 0 0 0 0")  # the real load is not this machine's
     report = machine.measure(*load(length), env=on_device(device))
     assert counted(report["sensors"]) == expected
     assert kernel_watts(report) == pytest.approx(OTHER_WATTS.get(build, (50, 25)), rel=0.1)

@@ -14,7 +14,6 @@ BUILT_IN_GPU = {
 
 
 def spin(machine, seconds, *more, cpu_w=CPU_W, env=BUILT_IN_GPU):
-    machine.write("proc", stat="cpu  0 0 0 0 0 0 0")
     program = [BUILD / "tests/bin/spinner", machine.sysroot, seconds, cpu_w, *more]
     return machine.measure(*program, env=env)
 

@@ -57,7 +57,7 @@ static void put_groups(struct kj_bars table, uint32_t device)
     }
     if (!count)
         return;
-    fputs("<p class=note><b>Shared</b> kernels always run together, so the sensor knows their sum "
+    fputs("<p class=note><b>Shared</b> kernels run together, so the sensor knows their sum "
           "better than their parts. <code>kerjoule bench</code> measures each alone.</p>\n",
           table.page->out);
     kj_bars_start(&table, "Together", "Launches");
