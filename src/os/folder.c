@@ -4,11 +4,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#ifdef _WIN32
-#include <direct.h>
-#define mkdir(path, mode) _mkdir(path)
-#endif
-
 void kj_make_folders_for(const char *path)
 {
     char *copy = strdup(path);

@@ -43,7 +43,7 @@ static void add_run(json_t *run, const struct kj_result *result)
 {
     const struct kj_recording *recording = result->recording;
     json_object_set_new(run, "partial", json_boolean(result->partial));
-    bool exited = !isnan(recording->end_s) && !recording->signal;
+    bool exited = !isnan(recording->end_s) && (!recording->signal || recording->exit_status);
     json_object_set_new(run, "exit_status",
                         exited ? json_integer(recording->exit_status) : json_null());
     json_object_set_new(run, "signal",

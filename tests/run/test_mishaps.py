@@ -4,7 +4,7 @@ import signal
 import sys
 
 import pytest
-from conftest import Machine, watts
+from conftest import KERJOULE, Machine, watts
 
 
 def start_waiting(machine, sysroot, *program):
@@ -52,4 +52,15 @@ def test_a_program_that_ends_itself_on_an_interrupt_gives_a_partial_result(machi
     run.send_signal(signal.SIGINT)
     run.communicate(timeout=60)
     assert run.returncode == 130
-    assert machine.report()["run"]["partial"]
+    ending = machine.report()["run"]
+    assert ending["partial"] and ending["exit_status"] == 130
+
+
+def test_an_agent_counts_unless_it_reads_the_same_sensors(machine):
+    other = Machine(machine.folder / "other")
+    for one in (machine, other):
+        one.add_rapl(idle_w=10)
+    for sysroot, total_w in ((machine.sysroot, 10), (other.sysroot, 20)):
+        remote = f"{KERJOULE} agent --sysroot {sysroot}"
+        report = machine.measure("sleep", 0.5, options=["--remote", remote])
+        assert watts(report["total"]) == pytest.approx(total_w, rel=0.1)

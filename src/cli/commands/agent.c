@@ -6,13 +6,15 @@
 #include "sensors/external/external.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 extern const struct kj_command kj_agent_command;
 
 struct agent {
     struct kj_sensors *sensors;
     bool attached_only; /* this machine is only a way to reach a board or a meter */
-    bool has_parts;     /* some sensor of its own measures less than all of it */
+    const char *sysroot;
+    bool has_parts; /* some sensor of its own measures less than all of it */
     pthread_mutex_t lock;
     struct kj_writer writer;
 };
@@ -81,6 +83,9 @@ static void introduce(struct agent *agent)
     kj_writer_start(&agent->writer, kj_output_to_file, stdout);
     write_record(agent, KJ_RECORD_FACT, &(struct kj_fact_record){KJ_AGENT_HOST, host});
     write_record(agent, KJ_RECORD_FACT, &(struct kj_fact_record){KJ_AGENT_SETTLE, settle});
+    if (agent->sysroot && strcmp(agent->sysroot, "/") != 0)
+        write_record(agent, KJ_RECORD_FACT,
+                     &(struct kj_fact_record){KJ_AGENT_SYSROOT, agent->sysroot});
 }
 
 static bool serve(struct agent *agent, struct kj_error *error)
@@ -117,6 +122,7 @@ static int run(int argc, char **argv)
     struct kj_error error;
     struct agent *agent = KJ_NEW(struct agent, 1);
     pthread_mutex_init(&agent->lock, NULL);
+    agent->sysroot = options.sysroot;
     agent->attached_only = (options.boards.count || options.meters.count) && !options.names.count;
     agent->sensors = kj_open_chosen_sensors(&options, &error);
     bool served = agent->sensors && kj_become_invoking_user(&error) && serve(agent, &error);

@@ -176,7 +176,7 @@ static bool list(const struct kj_sensor_options *options, bool as_json, struct k
 
 static bool capture(const char *sysroot, const char *path, struct kj_error *error)
 {
-    if (sysroot && !kj_check_sysroot(sysroot, error))
+    if (!kj_can_capture(sysroot, error))
         return false;
     FILE *archive = kj_file_create(path, error);
     if (!archive)

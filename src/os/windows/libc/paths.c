@@ -15,6 +15,11 @@ int kj_stat(const char *path, struct stat *status)
     return _wstat64(kj_wide(path).text, status);
 }
 
+int kj_mkdir(const char *path)
+{
+    return _wmkdir(kj_wide(path).text);
+}
+
 char *realpath(const char *path, char *resolved)
 {
     struct kj_wide full;

@@ -5,4 +5,6 @@
 #include_next <sys/stat.h>
 
 int kj_stat(const char *path, struct stat *status);
+int kj_mkdir(const char *path);
+#define mkdir(path, mode) kj_mkdir(path)
 #define _stat64(path, status) kj_stat(path, status)
