@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -12,6 +13,9 @@ SANITIZED = bool(os.environ.get("KERJOULE_SANITIZE"))
 KERJOULE = BUILD / "kerjoule"
 LOAD = BUILD / "tests/bin/load"  # see load/load.c
 RAPL_RANGE = 262143328850
+
+# A background job inherits an ignored SIGINT, and so would the programs that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Machine:

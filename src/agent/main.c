@@ -2,8 +2,6 @@
 #include "cli/command.h"
 #include "os/file.h"
 
-extern const struct kj_command kj_agent_command;
-
 int main(int argc, char **argv)
 {
     kj_survive_write_errors();

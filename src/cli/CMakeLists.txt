@@ -1,9 +1,3 @@
-# Each commands/NAME.c defines kj_NAME_command.
-file(GLOB commands CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/commands commands/*.c)
-list(TRANSFORM commands REPLACE "(.*)\\.c" "COMMAND(\\1)\n")
-string(JOIN "" list ${commands})
-file(CONFIGURE OUTPUT commands.inc CONTENT "@list@" @ONLY)
-
 kj_sources(sources .)
 if(KJ_SYSTEM STREQUAL linux)
   set(replay kj_replay)
@@ -11,7 +5,6 @@ else()
   list(FILTER sources EXCLUDE REGEX "/cli/(bench/[^/]*|commands/bench\\.c)$")
 endif()
 add_executable(kj_command ${sources})
-target_include_directories(kj_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(kj_command SYSTEM PRIVATE ${KJ_OPENCL_INCLUDE})
 target_link_libraries(kj_command kj_report kj_import kj_sensors ${replay} PkgConfig::INIH)
 set_target_properties(kj_command PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin

@@ -17,6 +17,11 @@ struct kj_command {
     int (*run)(int argc, char **argv); /* argv[0] is the command's name */
 };
 
+/* One file each, in commands/. */
+extern const struct kj_command kj_run_command, kj_report_command, kj_sensors_command,
+    kj_bench_command, kj_compare_command, kj_watch_command, kj_calibrate_command, kj_model_command,
+    kj_agent_command;
+
 enum kj_option_type {
     KJ_OPTION_FLAG,   /* bool */
     KJ_OPTION_TEXT,   /* const char * */

@@ -39,5 +39,5 @@ const char *kj_live_field(const struct kj_live_value *value);
 
 #define KJ_NO_SENSOR_ADVICE                                                                        \
     "No sensor of energy was found. Virtual machines and containers often hide them; on a real "   \
-    "machine try `sudo modprobe intel_rapl_msr`, or attach a meter with --meter. `kerjoule run` "  \
-    "still reports times and launches."
+    "Linux one try `sudo modprobe intel_rapl_msr`. A meter can be attached with --meter. "         \
+    "`kerjoule run` still reports times and launches."

@@ -6,13 +6,10 @@
 #include <locale.h>
 #include <string.h>
 
-#define COMMAND(name) extern const struct kj_command kj_##name##_command;
-#include "commands.inc"
-#undef COMMAND
-
 static const struct kj_command *const commands[] = {
-#define COMMAND(name) &kj_##name##_command,
-#include "commands.inc"
+    &kj_run_command,       &kj_report_command,  &kj_sensors_command,
+    &kj_bench_command,     &kj_compare_command, &kj_watch_command,
+    &kj_calibrate_command, &kj_model_command,   &kj_agent_command,
 };
 
 static void print_help(FILE *out)

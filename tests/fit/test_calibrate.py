@@ -43,6 +43,7 @@ def test_learns_a_sensors_window_and_later_reports_use_it(machine):
 
 
 def test_a_shared_sensor_gets_the_watts_of_the_cpu(machine):
+    (machine.sysroot / "proc/stat").unlink()  # the load of its own threads is real
     machine.add_rapl(5)
     assert "per unit of load" in calibrate(machine, "--duration", 4).stdout
     watts, spread = map(float, saved(machine)["host_load_w"].split())

@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern const struct kj_command kj_agent_command;
-
 struct agent {
     struct kj_sensors *sensors;
     bool attached_only; /* this machine is only a way to reach a board or a meter */

@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-extern const struct kj_command kj_bench_command;
-
 struct options {
     struct kj_session_options session;
     struct kj_reporting reporting;

@@ -8,8 +8,6 @@
 
 #include <stdlib.h>
 
-extern const struct kj_command kj_calibrate_command;
-
 struct options {
     struct kj_session_options session;
     const char *device;

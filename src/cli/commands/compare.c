@@ -9,8 +9,6 @@
 #include <string.h>
 #include <strings.h>
 
-extern const struct kj_command kj_compare_command;
-
 enum { EXIT_REGRESSION = 1, MOST_SIDES = 26 };
 
 struct options {

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-extern const struct kj_command kj_model_command;
-
 static int model(int argc, char **argv)
 {
     if (argc > 1 && strcmp(argv[1], "fit") == 0)

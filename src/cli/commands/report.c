@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-extern const struct kj_command kj_report_command;
-
 struct options {
     const char *output;
     struct kj_texts sensors;

@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-extern const struct kj_command kj_run_command;
-
 static int run(int argc, char **argv)
 {
     struct kj_session_options options = {.path = KJ_DEFAULT_RECORDING};

@@ -11,8 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern const struct kj_command kj_sensors_command;
-
 struct choices {
     const char *format, *capture;
 };

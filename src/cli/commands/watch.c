@@ -11,8 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern const struct kj_command kj_watch_command;
-
 struct choices {
     double interval_s, duration_s;
 };

@@ -1,6 +1,6 @@
 /* RAPL through perf_event, which some machines allow where powercap's files are root's alone. */
-#include "sensors/rapl.h"
 #include "sensors/linux/sysfs.h"
+#include "sensors/rapl.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>

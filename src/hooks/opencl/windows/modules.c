@@ -82,7 +82,7 @@ static void CALLBACK on_notice(ULONG reason, const struct notice *notice, void *
 
 void kj_follow_modules(void (*visit)(HMODULE module))
 {
-    LONG (*subscribe)
+    LONG(*subscribe)
     (ULONG flags, notify *, void *context, void **cookie) =
         kj_module_export(GetModuleHandleW(L"ntdll.dll"), "LdrRegisterDllNotification");
     void *cookie;
