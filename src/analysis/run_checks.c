@@ -71,10 +71,8 @@ static void check_tracing(struct kj_result *result)
         return;
     for (size_t i = 0; i < recording->process_count; i++) {
         if (is_hook(&recording->processes[i])) {
-            kj_warn(result,
-                    "The %s hook started, but saw no kernel finish. Check that the program found "
-                    "its device.",
-                    recording->processes[i].source);
+            kj_warn(result, "Tracing started, but saw no kernel finish. Check that the program "
+                            "found its device.");
             return;
         }
     }

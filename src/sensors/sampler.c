@@ -8,7 +8,7 @@
 #include <time.h>
 
 /* Millionths of one core that the threads may use together before sources are read less often. */
-#define BUDGET 8000
+#define BUDGET 7000
 #define LONGEST_SLEEP_NS (26 * KJ_TICK)
 enum { MOST_STRETCH = 64, CHEAP_NS = 50000, CHEAP_GIVE_WAY_AT = 16 };
 
