@@ -1,5 +1,5 @@
 /* Poses the fit for each sensor that measures a device with kernels. */
-#include "analysis/host_load.h"
+#include "analysis/split/host_load.h"
 #include "analysis/steps.h"
 #include "os/memory.h"
 

@@ -148,13 +148,3 @@ const char *kj_verdict_name(enum kj_verdict verdict)
         [KJ_UNUSED] = "not used",       [KJ_MAY_OVERLAP] = "may overlap"};
     return names[verdict];
 }
-
-const char *kj_scope_name(enum kj_scope scope)
-{
-    static const char *const names[KJ_SCOPES] = {
-        [KJ_SCOPE_UNKNOWN] = "unknown", [KJ_SCOPE_SYSTEM] = "system",
-        [KJ_SCOPE_PACKAGE] = "package", [KJ_SCOPE_CPU] = "cpu",
-        [KJ_SCOPE_GPU] = "gpu",         [KJ_SCOPE_MEMORY] = "memory",
-        [KJ_SCOPE_BOARD] = "board",     [KJ_SCOPE_RAIL] = "rail"};
-    return names[scope];
-}

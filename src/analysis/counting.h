@@ -33,5 +33,3 @@ void kj_choose_counted(struct kj_sensor_use *uses, size_t count);
 
 /* "counted", "inside", "not used" and so on. */
 const char *kj_verdict_name(enum kj_verdict verdict);
-/* "board", "package" and so on. */
-const char *kj_scope_name(enum kj_scope scope);

@@ -1,6 +1,6 @@
 #include "analysis/efficiency.h"
 
-#include "analysis/regions.h"
+#include "analysis/regions/regions.h"
 #include "os/memory.h"
 
 #include <fnmatch.h>

@@ -32,8 +32,8 @@ static void check_ending(struct kj_result *result)
             first = &recording->processes[i];
     if (first && !result->partial)
         kj_warn(result,
-                "Process %" PRIu32 " (%s)%s was killed, left without its exit handlers or outlived "
-                "the program, so its last records may be missing. Let it end normally, before the "
+                "Process %" PRIu32 " (%s)%s was killed, outlived the program or found kerjoule "
+                "stopped, so its last records may be missing. Let it end normally, before the "
                 "program does.",
                 first->pid, first->program, silent > 1 ? ", like others," : "");
 }

@@ -1,6 +1,6 @@
 /* Warnings about the sensors: what they missed, and where they are not to be trusted. */
-#include "analysis/bursts.h"
-#include "analysis/estimates.h"
+#include "analysis/model/estimates.h"
+#include "analysis/replays/bursts.h"
 #include "analysis/statistics.h"
 #include "analysis/steps.h"
 #include "os/memory.h"

@@ -1,5 +1,5 @@
 /* Launches, time and energy of each row, from the fits. */
-#include "analysis/estimates.h"
+#include "analysis/model/estimates.h"
 #include "analysis/statistics.h"
 #include "analysis/steps.h"
 #include "os/memory.h"

@@ -1,5 +1,5 @@
 /* From the rounds to a measurement: which sensors count, and how sure their sum is. */
-#include "analysis/comparison_spread.h"
+#include "analysis/comparison/spread.h"
 #include "api/meter.h"
 
 #include <stdarg.h>

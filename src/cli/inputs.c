@@ -1,6 +1,6 @@
 #include "cli/inputs.h"
 
-#include "analysis/log_alignment.h"
+#include "analysis/logs/alignment.h"
 #include "import/numbers.h"
 #include "os/memory.h"
 #include "record/merge.h"

@@ -66,6 +66,13 @@ enum kj_scope {
     KJ_SCOPES
 };
 
+static inline const char *kj_scope_name(enum kj_scope scope)
+{
+    static const char *const names[KJ_SCOPES] = {"unknown", "system", "package", "cpu",
+                                                 "gpu",     "memory", "board",   "rail"};
+    return names[scope];
+}
+
 /* One series of readings. */
 struct kj_sensor_info {
     uint32_t id;

@@ -1,7 +1,7 @@
 /* A comparison as a table and as JSON. */
 #pragma once
 
-#include "analysis/comparison.h"
+#include "analysis/comparison/comparison.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 /* One table: the kernels, then what was spent outside them, the total and each sensor. */
-#include "analysis/regions.h"
+#include "analysis/regions/regions.h"
 #include "os/memory.h"
 #include "report/report.h"
 #include "report/text.h"

@@ -1,6 +1,6 @@
 #include "report/regions.h"
 
-#include "analysis/regions.h"
+#include "analysis/regions/regions.h"
 #include "os/memory.h"
 #include "report/text.h"
 

@@ -1,7 +1,7 @@
 /* docs/bench.md lists the fields. */
 #include "report/replays.h"
 
-#include "analysis/replays.h"
+#include "analysis/replays/replays.h"
 #include "os/memory.h"
 #include "report/figures.h"
 #include "report/text.h"

@@ -1,6 +1,6 @@
 #include "report/split.h"
 
-#include "analysis/split.h"
+#include "analysis/split/split.h"
 #include "os/memory.h"
 #include "report/regions.h"
 #include "report/text.h"

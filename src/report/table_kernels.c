@@ -1,5 +1,5 @@
-#include "analysis/estimates.h"
-#include "analysis/split.h"
+#include "analysis/model/estimates.h"
+#include "analysis/split/split.h"
 #include "os/memory.h"
 #include "report/figures.h"
 #include "report/table.h"

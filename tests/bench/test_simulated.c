@@ -1,6 +1,6 @@
 /* Paces bursts against simulated sensors, on a simulated clock. */
 #include "analysis/fit/numbers.h"
-#include "analysis/replays.h"
+#include "analysis/replays/replays.h"
 #include "cli/bench/pacing.h"
 #include "os/memory.h"
 #include "os/os.h"

@@ -1,7 +1,7 @@
 /* Rows that need a power model, regions or replays, written from a recording made in memory. */
 #include "analysis/scene.h"
 
-#include "analysis/bursts.h"
+#include "analysis/replays/bursts.h"
 #include "report/report.h"
 
 #include <jansson.h>

@@ -1,7 +1,7 @@
 /* Damages every sample in seeded ways: each import must fail with a message or give sound series.
  * An argument sets the number of rounds for a longer search. */
 #include "analysis/fit/numbers.h"
-#include "analysis/log_alignment.h"
+#include "analysis/logs/alignment.h"
 #include "import/import.h"
 #include "os/memory.h"
 #include "unit.h"

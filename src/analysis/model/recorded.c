@@ -1,9 +1,9 @@
 /* Observations from a recording: stretches at one clock, and for kernels too short to fill any,
  * their fitted or replayed power. */
-#include "analysis/comparison_spread.h"
+#include "analysis/comparison/spread.h"
 #include "analysis/model/chip_state.h"
 #include "analysis/model/training.h"
-#include "analysis/replays.h"
+#include "analysis/replays/replays.h"
 #include "os/memory.h"
 
 #include <stdlib.h>

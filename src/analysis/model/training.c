@@ -1,6 +1,6 @@
 #include "analysis/model/training.h"
 
-#include "analysis/comparison_spread.h"
+#include "analysis/comparison/spread.h"
 #include "analysis/statistics.h"
 #include "os/memory.h"
 

@@ -3,7 +3,7 @@
 #include "cli/bench/pacing.h"
 
 #include "analysis/fit/numbers.h"
-#include "analysis/replays.h"
+#include "analysis/replays/replays.h"
 #include "os/os.h"
 
 #include <math.h>

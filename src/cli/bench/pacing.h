@@ -1,7 +1,7 @@
 /* Runs one kernel at one setting in bursts, until its power is known well enough. */
 #pragma once
 
-#include "analysis/bursts.h"
+#include "analysis/replays/bursts.h"
 #include "replay/replay.h"
 
 /* The world that the bursts happen in. */

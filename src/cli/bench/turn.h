@@ -1,7 +1,7 @@
 /* The command's side of one replay, once the process is ready for its bursts. */
 #pragma once
 
-#include "analysis/bursts.h"
+#include "analysis/replays/bursts.h"
 #include "cli/bench/choice.h"
 #include "cli/bench/clocks.h"
 #include "cli/reporting.h"

@@ -1,5 +1,5 @@
 /* The regions that the program marked, and what its declared work cost. */
-#include "analysis/regions.h"
+#include "analysis/regions/regions.h"
 #include "analysis/efficiency.h"
 #include "report/html/bars.h"
 

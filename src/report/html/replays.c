@@ -1,5 +1,5 @@
 /* What `bench` measured. */
-#include "analysis/replays.h"
+#include "analysis/replays/replays.h"
 #include "report/findings.h"
 #include "report/html/page.h"
 

@@ -1,5 +1,5 @@
 /* What ran when, as each kernel's share of short stretches of time. */
-#include "analysis/regions.h"
+#include "analysis/regions/regions.h"
 #include "os/memory.h"
 #include "report/html/panels.h"
 

@@ -30,10 +30,8 @@ static bool meets(const struct reader *reader, const struct kj_rail *rail, const
 
 static bool set_scope(struct kj_sensor_info *info, const char *value)
 {
-    static const char *const names[KJ_SCOPES] = {"unknown", "system", "package", "cpu",
-                                                 "gpu",     "memory", "board",   "rail"};
     for (enum kj_scope scope = 0; scope < KJ_SCOPES; scope++) {
-        if (!strcmp(names[scope], value)) {
+        if (!strcmp(kj_scope_name(scope), value)) {
             info->scope = scope;
             return true;
         }

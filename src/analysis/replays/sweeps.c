@@ -1,5 +1,5 @@
 /* Compares a kernel's replays across clocks, and across numbers of compute units. */
-#include "analysis/replays.h"
+#include "analysis/replays/replays.h"
 #include "os/memory.h"
 
 #include <math.h>

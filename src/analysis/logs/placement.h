@@ -1,7 +1,7 @@
 /* Decides where a log belongs in time, from what its stamps say and what its shape says. */
 #pragma once
 
-#include "analysis/shape/shape.h"
+#include "analysis/logs/shape.h"
 
 /* What the log's stamps say about the reference's clock. */
 enum kj_clock_relation {

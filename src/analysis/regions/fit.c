@@ -1,6 +1,6 @@
-#include "analysis/regions_fit.h"
+#include "analysis/regions/fit.h"
 
-#include "analysis/regions.h"
+#include "analysis/regions/regions.h"
 #include "analysis/statistics.h"
 #include "os/memory.h"
 

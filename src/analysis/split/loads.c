@@ -1,9 +1,9 @@
 /* Without kernels, a sensor is split by regression on the loads and clocks of CPU and GPU. */
 #include "analysis/diagnosis/chips.h"
 #include "analysis/fit/numbers.h"
-#include "analysis/host_load.h"
 #include "analysis/model/least_squares.h"
-#include "analysis/split.h"
+#include "analysis/split/host_load.h"
+#include "analysis/split/split.h"
 #include "analysis/statistics.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "analysis/shape/placement.h"
+#include "analysis/logs/placement.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
-#include "analysis/regions.h"
+#include "analysis/regions/regions.h"
 
-#include "analysis/bursts.h"
-#include "analysis/regions_energy.h"
-#include "analysis/regions_readings.h"
+#include "analysis/regions/energy.h"
+#include "analysis/regions/readings.h"
+#include "analysis/replays/bursts.h"
 #include "os/memory.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "analysis/regions_readings.h"
+#include "analysis/regions/readings.h"
 
 #include "analysis/statistics.h"
 #include "os/memory.h"

@@ -1,6 +1,6 @@
-#include "analysis/log_repeats.h"
+#include "analysis/logs/repeats.h"
 
-#include "analysis/shape/placement.h"
+#include "analysis/logs/placement.h"
 #include "analysis/steps.h"
 #include "os/memory.h"
 

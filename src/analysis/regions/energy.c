@@ -1,8 +1,8 @@
-#include "analysis/regions_energy.h"
+#include "analysis/regions/energy.h"
 
-#include "analysis/host_load.h"
-#include "analysis/regions_fit.h"
-#include "analysis/regions_readings.h"
+#include "analysis/regions/fit.h"
+#include "analysis/regions/readings.h"
+#include "analysis/split/host_load.h"
 #include "os/memory.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Takes from each run the samples that a comparison is made of. */
-#include "analysis/comparison_steps.h"
-#include "analysis/regions.h"
-#include "analysis/regions_readings.h"
+#include "analysis/comparison/steps.h"
+#include "analysis/regions/readings.h"
+#include "analysis/regions/regions.h"
 #include "os/memory.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 #include "analysis/energy.h"
-#include "analysis/shape/shape.h"
+#include "analysis/logs/shape.h"
 #include "os/memory.h"
 
 #include <math.h>

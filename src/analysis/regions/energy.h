@@ -2,7 +2,7 @@
  * them, and otherwise from a fit. */
 #pragma once
 
-#include "analysis/regions_launches.h"
+#include "analysis/regions/launches.h"
 
 struct kj_stretch_energy {
     struct kj_energy energy;

@@ -1,7 +1,7 @@
 /* Whether a log that is in place measures joules that an earlier input has measured already. */
 #pragma once
 
-#include "analysis/log_alignment.h"
+#include "analysis/logs/alignment.h"
 
 /* For two series that rise and fall together. A meter that does not say what it covers, but reads
  * about the same as a sensor that does, measures the same joules. */

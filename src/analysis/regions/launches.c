@@ -1,4 +1,4 @@
-#include "analysis/regions_launches.h"
+#include "analysis/regions/launches.h"
 
 #include "os/memory.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/host_load.h"
+#include "analysis/split/host_load.h"
 
 #include "analysis/fit/numbers.h"
 #include "analysis/statistics.h"

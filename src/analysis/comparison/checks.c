@@ -1,8 +1,8 @@
 /* Warnings that a comparison is unfair. */
-#include "analysis/comparison_steps.h"
+#include "analysis/comparison/steps.h"
 #include "analysis/diagnosis/diagnosis.h"
-#include "analysis/regions.h"
-#include "analysis/regions_readings.h"
+#include "analysis/regions/readings.h"
+#include "analysis/regions/regions.h"
 #include "os/memory.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-#include "analysis/comparison.h"
+#include "analysis/comparison/comparison.h"
 
-#include "analysis/comparison_steps.h"
+#include "analysis/comparison/steps.h"
 #include "os/memory.h"
 
 #include <fnmatch.h>

@@ -1,6 +1,6 @@
-#include "analysis/split.h"
+#include "analysis/split/split.h"
 
-#include "analysis/host_load.h"
+#include "analysis/split/host_load.h"
 #include "analysis/steps.h"
 #include "os/memory.h"
 

@@ -1,7 +1,7 @@
 /* Puts what the replays measured into the fit of the program's own run. A replayed kernel takes its
  * replay's power, and the others move with it as the fit's draws say they must. */
 #include "analysis/fit/numbers.h"
-#include "analysis/replays.h"
+#include "analysis/replays/replays.h"
 #include "os/memory.h"
 
 #include <math.h>

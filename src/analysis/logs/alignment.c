@@ -1,7 +1,7 @@
-#include "analysis/log_alignment.h"
+#include "analysis/logs/alignment.h"
 
-#include "analysis/log_repeats.h"
-#include "analysis/shape/placement.h"
+#include "analysis/logs/placement.h"
+#include "analysis/logs/repeats.h"
 #include "analysis/timeline.h"
 #include "os/memory.h"
 

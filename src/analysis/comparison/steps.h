@@ -1,8 +1,8 @@
 /* What the parts of a comparison share. */
 #pragma once
 
-#include "analysis/comparison.h"
-#include "analysis/comparison_spread.h"
+#include "analysis/comparison/comparison.h"
+#include "analysis/comparison/spread.h"
 
 /* How the instances of a region, or the launches of a kernel, took their time. */
 struct kj_pace {
@@ -14,10 +14,10 @@ struct kj_pace {
     struct kj_mean batches;
 };
 
-/* comparison_runs.c */
+/* runs.c */
 void kj_forget_rows(struct kj_comparison *comparison);
 
-/* comparison_checks.c */
+/* checks.c */
 void kj_check_fairness(struct kj_comparison *comparison, size_t side,
                        const struct kj_result *result, const struct kj_pace *regions,
                        const struct kj_pace *kernels);

@@ -1,4 +1,4 @@
-#include "analysis/estimates.h"
+#include "analysis/model/estimates.h"
 
 #include "analysis/model/chip_state.h"
 #include "analysis/statistics.h"

@@ -1,7 +1,7 @@
 /* At each offset, a least-squares fit of the log to the kernels as an averaging sensor sees them.
  */
 #include "analysis/fit/numbers.h"
-#include "analysis/shape/shape.h"
+#include "analysis/logs/shape.h"
 #include "os/memory.h"
 
 #include <cblas.h>

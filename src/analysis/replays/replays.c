@@ -1,4 +1,4 @@
-#include "analysis/replays.h"
+#include "analysis/replays/replays.h"
 
 #include "analysis/diagnosis/chips.h"
 #include "analysis/names.h"

@@ -1,4 +1,4 @@
-#include "analysis/bursts.h"
+#include "analysis/replays/bursts.h"
 
 #include "os/memory.h"
 

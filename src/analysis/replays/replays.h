@@ -1,7 +1,7 @@
 /* What the replays of `bench` measured, and how that corrects the program's own figures. */
 #pragma once
 
-#include "analysis/bursts.h"
+#include "analysis/replays/bursts.h"
 
 /* One kernel at one size, on some compute units, at one clock. */
 struct kj_replay_row {
