@@ -20,6 +20,27 @@ static double usual_spacing_s(const struct kj_series *series)
     return count ? kj_median(spacings, count) : series->info.period_s;
 }
 
+/* The highest power that holds for several readings and, unlike a stuck code, varies meanwhile. */
+static double sustained_w(const struct kj_series *series)
+{
+    enum { SEVERAL = 5 };
+    double highest_w = NAN;
+    for (size_t i = 0; series->info.quantity == KJ_POWER && i + SEVERAL <= series->reading_count;
+         i += SEVERAL) {
+        const struct kj_reading *block = series->readings + i;
+        if (block->value <= highest_w)
+            continue;
+        double low_w = block->value, high_w = low_w;
+        for (size_t j = 1; j < SEVERAL; j++) {
+            low_w = fmin(low_w, block[j].value);
+            high_w = fmax(high_w, block[j].value);
+        }
+        if (low_w < high_w && high_w < 2 * low_w)
+            highest_w = fmax(highest_w, low_w);
+    }
+    return highest_w;
+}
+
 static double usual_high_w(const struct kj_series *series)
 {
     double watts[ENOUGH];
@@ -34,7 +55,7 @@ static double usual_high_w(const struct kj_series *series)
             watts[count++] = drawn;
     }
     kj_sort_values(watts, count);
-    return count > 4 ? watts[(count - 1) * 9 / 10] : NAN;
+    return count > 4 ? fmax(watts[(count - 1) * 9 / 10], sustained_w(series)) : NAN;
 }
 
 /* A log that slows down, or has rows only at changes, has long steps side by side; a hole is one

@@ -23,8 +23,9 @@ static size_t count_distinct(double *values, size_t count)
     return distinct;
 }
 
-/* The usual time between changes, or 0 if the changes are the load's and not the sensor's. A real
- * power sensor is noisy and renews on a regular clock; a counter moves whenever it is renewed. */
+/* The usual time between changes, or 0 if the changes are the load's and not the sensor's. A power
+ * sensor renews on a regular clock, and is noisy unless its steps are coarse; a counter moves
+ * whenever it is renewed. */
 static double observed_period_s(const struct kj_ledger *ledger, const struct kj_sensor_info *sensor)
 {
     enum { ENOUGH = 2000, FEWEST_LEVELS = 16 };
@@ -48,8 +49,10 @@ static double observed_period_s(const struct kj_ledger *ledger, const struct kj_
     }
     for (size_t i = 0; i < count; i++)
         regular += fabs(remainder(intervals[i], period_s)) <= ledger->spacing_s + period_s / 10;
-    return count_distinct(levels, count) >= FEWEST_LEVELS && regular >= count * 4 / 5 ? period_s
-                                                                                      : 0;
+    bool noisy = count_distinct(levels, count) >= FEWEST_LEVELS;
+    bool clockwork =
+        count >= 2 * FEWEST_LEVELS && regular == count && period_s > 5 * ledger->spacing_s;
+    return clockwork || (noisy && regular >= count * 4 / 5) ? period_s : 0;
 }
 
 /* For how long an unchanged value is taken for a stale one. */

@@ -91,3 +91,8 @@ def test_a_few_long_kernels_place_a_log_by_their_levels(machine, late_s):
     found = by_name(machine.report(*power(machine, rows), *launches)["kernels"])
     for name, _, _, true_w in kernels:
         assert watts(found[name]) == pytest.approx(true_w, rel=0.03)
+
+
+def test_a_true_burst_of_kilowatts_is_kept(machine):
+    rows = [(step / 10, 6000 + step % 3 if 500 <= step < 520 else 100) for step in range(1001)]
+    assert total(machine.report(*power(machine, rows))) == pytest.approx((21800, 100), rel=1e-3)

@@ -71,11 +71,16 @@ def test_the_program_inherits_no_handle_and_no_signal_setting_of_ours(machine):
     machine.add_rapl(idle_w=10)
     probe = ["sh", "-c", "grep -E 'SigBlk|SigIgn' /proc/self/status; ls /proc/self/fd"]
 
+    def settings(done):
+        _, blocked, _, ignored, *handles = done.stdout.split()
+        standard = 2**31 - 1  # the C library keeps the next two signals for its threads
+        return blocked, int(ignored, 16) & standard, handles
+
     def like_nohup():
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
 
     plain = subprocess.run(probe, capture_output=True, text=True, preexec_fn=like_nohup)
-    assert machine.run(*probe, preexec_fn=like_nohup).stdout == plain.stdout
+    assert settings(machine.run(*probe, preexec_fn=like_nohup)) == settings(plain)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])

@@ -107,7 +107,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
     if (dimensions < 1 || dimensions > 3)
         return CL_INVALID_WORK_DIMENSION;
     if (kernel->counter)
-        ++*(cl_uint *)kernel->counter->bytes;
+        atomic_fetch_add((atomic_uint *)kernel->counter->bytes, 1);
     const char *settings = queue->device->settings;
     double groups = 1, units = fake_number(settings, "units", 4);
     for (cl_uint i = 0; i < dimensions; i++)
