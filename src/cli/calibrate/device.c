@@ -11,10 +11,18 @@
 #define CALLS(X)                                                                                   \
     X(clGetPlatformIDs)                                                                            \
     X(clGetDeviceIDs)                                                                              \
-    X(clGetDeviceInfo) X(clCreateContext) X(clCreateCommandQueue) X(clCreateBuffer)                \
-        X(clCreateProgramWithSource) X(clBuildProgram) X(clCreateKernel) X(clSetKernelArg)         \
-            X(clEnqueueNDRangeKernel) X(clFinish) X(clReleaseKernel) X(clReleaseProgram)           \
-                X(clReleaseMemObject) X(clReleaseCommandQueue) X(clReleaseContext)
+    X(clGetDeviceInfo)                                                                             \
+    X(clCreateContext)                                                                             \
+    X(clCreateCommandQueue)                                                                        \
+    X(clCreateBuffer)                                                                              \
+    X(clCreateProgramWithSource)                                                                   \
+    X(clBuildProgram)                                                                              \
+    X(clCreateKernel)                                                                              \
+    X(clSetKernelArg)                                                                              \
+    X(clEnqueueNDRangeKernel)                                                                      \
+    X(clFinish)                                                                                    \
+    X(clReleaseKernel)                                                                             \
+    X(clReleaseProgram) X(clReleaseMemObject) X(clReleaseCommandQueue) X(clReleaseContext)
 
 enum { MOST_PLATFORMS = 16, MOST_DEVICES = 64 };
 
