@@ -15,8 +15,6 @@
 #define TEXTS(...)                                                                                 \
     ((struct kj_texts){(const char *[]){__VA_ARGS__}, KJ_COUNT(((const char *[]){__VA_ARGS__}))})
 
-extern const struct kj_command kj_compare_command, kj_model_command;
-
 size_t accepted_inputs;
 
 static void require(bool holds, const char *what)
