@@ -21,32 +21,65 @@ struct step {
 struct steps {
     struct step *all;
     size_t count;
+    double period_s; /* of the readings; a load that holds still leaves longer steps */
     double peak;
 };
 
-static struct steps read_steps(const struct kj_covariate *covariate,
-                               const struct kj_edges *launches)
+static double length_s(const struct step *step)
 {
-    struct steps steps = {KJ_NEW(struct step, covariate->step_count), 0, 0};
-    size_t next = 0;
-    long running = 0;
+    return step->to_s - step->from_s;
+}
+
+static double period_of(const struct kj_covariate *covariate)
+{
+    double *lengths_s = KJ_NEW(double, covariate->step_count);
+    size_t count = 0;
+    for (size_t i = 1; i < covariate->step_count; i++)
+        lengths_s[count++] = covariate->steps[i].time_s - covariate->steps[i - 1].time_s;
+    double period_s = kj_quantile(lengths_s, count, 0.25);
+    free(lengths_s);
+    return period_s;
+}
+
+/* One tick in a very short step looks like a huge load, so such a step joins the one before. */
+static struct steps read_steps(const struct kj_covariate *covariate)
+{
+    struct steps steps = {KJ_NEW(struct step, covariate->step_count), 0, period_of(covariate), 0};
+    struct step *last = NULL;
     for (size_t i = 1; i < covariate->step_count; i++) {
         struct step step = {covariate->steps[i - 1].time_s, covariate->steps[i].time_s,
                             covariate->steps[i].value, 0, 0};
         if (!isfinite(step.load) || !(step.to_s > step.from_s))
             continue;
-        double now_s = step.from_s, busy_s = 0;
-        for (; next < launches->count && launches->times[next] < step.to_s; next++) {
+        if (last && last->to_s == step.from_s &&
+            fmin(length_s(last), length_s(&step)) < steps.period_s / 2) {
+            last->load += (step.load - last->load) * length_s(&step) / (step.to_s - last->from_s);
+            last->to_s = step.to_s;
+        } else {
+            last = &steps.all[steps.count++];
+            *last = step;
+        }
+    }
+    for (size_t i = 0; i < steps.count; i++)
+        steps.peak = fmax(steps.peak, fabs(steps.all[i].load));
+    return steps;
+}
+
+static void note_launches(struct steps *steps, const struct kj_edges *launches)
+{
+    size_t next = 0;
+    long running = 0;
+    for (size_t i = 0; i < steps->count; i++) {
+        struct step *step = &steps->all[i];
+        double now_s = step->from_s, busy_s = 0;
+        for (; next < launches->count && launches->times[next] < step->to_s; next++) {
             double time_s = fmax(now_s, launches->times[next]);
             busy_s += running ? time_s - now_s : 0;
             now_s = time_s;
             running += launches->codes[next] & 1 ? -1 : 1;
         }
-        step.busy = (busy_s + (running ? step.to_s - now_s : 0)) / (step.to_s - step.from_s);
-        steps.all[steps.count++] = step;
-        steps.peak = fmax(steps.peak, fabs(step.load));
+        step->busy = (busy_s + (running ? step->to_s - now_s : 0)) / length_s(step);
     }
-    return steps;
 }
 
 /* How far the load rises when launches start. */
@@ -61,20 +94,16 @@ static double quick_following(const struct steps *steps)
     return kj_clamp(products / squares, 0, steps->peak);
 }
 
-static double length_s(const struct step *step)
-{
-    return step->to_s - step->from_s;
-}
-
-/* How far the running sum of the rest strays by error alone. */
-static double tolerance_of(const struct steps *steps)
+/* How far the running sum of the rest strays by error alone. Where ticks nearly divide the period,
+ * few steps show an error, and yet it is as large as a tick. */
+static double tolerance_of(const struct steps *steps, double following)
 {
     double *jumps = KJ_NEW(double, steps->count);
     for (size_t i = 1; i < steps->count; i++)
         jumps[i] = fabs(steps->all[i].rest - steps->all[i - 1].rest) * length_s(&steps->all[i]);
     double tolerance = 0.75 * kj_quantile(jumps, steps->count, 0.8);
     free(jumps);
-    return fmax(tolerance, 0.05 * steps->peak * length_s(steps->all));
+    return fmax(tolerance, fmax(0.05 * steps->peak, 0.5 * following) * steps->period_s);
 }
 
 /* Levels out the longest stretch from `first` whose running sum stays near a straight line, and
@@ -105,15 +134,18 @@ static size_t level_out(struct steps *steps, size_t first, double tolerance)
     return taken.end;
 }
 
-static void keep_departures(struct steps *steps, double following)
+/* Sets each step's rest, and returns the area of the departures. */
+static double keep_departures(struct steps *steps, double following)
 {
-    double tolerance = tolerance_of(steps), *levels = KJ_NEW(double, steps->count);
+    for (size_t i = 0; i < steps->count; i++)
+        steps->all[i].rest = steps->all[i].load - following * steps->all[i].busy;
+    double tolerance = tolerance_of(steps, following), *levels = KJ_NEW(double, steps->count);
     for (size_t first = 0; first < steps->count;)
         first = level_out(steps, first, tolerance);
     for (size_t i = 0; i < steps->count; i++)
         levels[i] = steps->all[i].rest;
     double usual = kj_quantile(levels, steps->count, 0.5);
-    double squares[2] = {0};
+    double squares[2] = {0}, area = 0;
     double least = LEAST_DEPARTURE * fmax(following, 0.2 * steps->peak);
     for (size_t first = 0, end; first < steps->count; first = end) {
         for (end = first + 1; end < steps->count && levels[end] == levels[first];)
@@ -124,11 +156,13 @@ static void keep_departures(struct steps *steps, double following)
         for (size_t i = first; i < end; i++)
             steps->all[i].rest = real ? departure : 0;
         squares[real] += departure * departure * time_s;
+        area += fabs(departure) * time_s;
     }
     /* Beside enough that is real, errors do less harm than dropping what is small. */
     for (size_t i = 0; squares[true] > 3 * squares[false] && i < steps->count; i++)
         steps->all[i].rest = levels[i] - usual;
     free(levels);
+    return area;
 }
 
 /* Puts all that the departures leave into a constant and the following part, and returns that. */
@@ -150,15 +184,24 @@ static double absorb_remainder(struct steps *steps, double following)
     return following + more;
 }
 
+/* A few starts give the following part only roughly, and its error would pass for departures. The
+ * whole run gives it better, unless other load is about. */
+static double best_following(struct steps *steps)
+{
+    double quick = quick_following(steps);
+    double overall = kj_clamp(absorb_remainder(steps, quick), 0, steps->peak);
+    double overall_area = keep_departures(steps, overall);
+    return 2 * overall_area < keep_departures(steps, quick) ? overall : quick;
+}
+
 struct kj_track kj_track_of_covariate(const struct kj_covariate *covariate,
                                       const struct kj_edges *launches)
 {
-    struct steps steps = read_steps(covariate, launches);
+    struct steps steps = read_steps(covariate);
+    note_launches(&steps, launches);
     struct kj_track track = kj_track_reserve(steps.count);
     if (steps.count) {
-        double following = quick_following(&steps), level = 0;
-        for (size_t i = 0; i < steps.count; i++)
-            steps.all[i].rest = steps.all[i].load - following * steps.all[i].busy;
+        double following = best_following(&steps), level = 0;
         keep_departures(&steps, following);
         track.following = absorb_remainder(&steps, following);
         track.peak = steps.peak;
