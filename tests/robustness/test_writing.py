@@ -76,6 +76,26 @@ def test_a_strangers_link_to_a_folder_is_not_followed_but_roots_is(machine, writ
 
 
 @as_root
+def test_roots_links_lead_through_no_others(machine):
+    plant(machine.folder / "to-folder", "private")
+    (machine.folder / "onward").symlink_to(machine.folder / "to-folder")
+    (machine.folder / "loop").symlink_to("loop")
+    for path in ["onward/victim", "loop/out"]:
+        assert "link" in write(machine, "report", path, status=2).stderr
+    (machine.folder / "own").symlink_to(machine.folder / "private")
+    write(machine, "report", f"{machine.folder}//own/.././out")
+    assert (machine.folder / "out").stat().st_size
+
+
+@as_root
+@pytest.mark.parametrize("writer", WRITERS)
+def test_a_hard_link_is_replaced_and_not_written_through(machine, writer):
+    os.link(machine.folder / "private/victim", machine.folder / "out")
+    write(machine, writer, "out")
+    assert (machine.folder / "out").read_bytes() not in (b"", b"precious")
+
+
+@as_root
 def test_the_library_follows_no_link(machine):
     plant(machine.folder / "out.kj", "private/victim")
     words = [BUILD / "tests/bin/measuring", "root", "out.kj", "10", "10"]
