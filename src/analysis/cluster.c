@@ -68,6 +68,7 @@ static void sum_rank(struct kj_rank_row *row, const struct kj_result *result,
         const struct kj_tally *whole = &result->sizes[size].tally;
         double share = whole->time_s > 0 ? of_kind[*kind].time_s / whole->time_s : 0;
         *KJ_APPEND(portions, count) = (struct kj_portion){size, share};
+        row->estimated |= result->kernels[result->sizes[size].kernel].basis == KJ_ESTIMATED;
         row->tally.launches += of_kind[*kind].launches;
         row->tally.time_s += of_kind[*kind].time_s;
         if (!isnan(whole->energy.joules)) {

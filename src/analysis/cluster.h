@@ -13,6 +13,7 @@ struct kj_cluster_kernel {
 struct kj_rank_row {
     const struct kj_rank *rank;
     struct kj_tally tally; /* of the kernels that it launched */
+    bool estimated;        /* some of them */
 };
 
 struct kj_node_row {

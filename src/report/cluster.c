@@ -31,7 +31,7 @@ static void print_heading(FILE *out, const char *first)
 }
 
 static void print_tally(FILE *out, const struct kj_result *result, char *name,
-                        const struct kj_tally *tally)
+                        const struct kj_tally *tally, bool estimated)
 {
     fputs("  ", out);
     kj_print_cell(out, name, -NAME_WIDTH);
@@ -39,7 +39,10 @@ static void print_tally(FILE *out, const struct kj_result *result, char *name,
     kj_print_cell(out, kj_figure(tally->time_s, "s").text, 10);
     kj_print_cell(out, kj_figure_of_energy(tally->energy, tally->known_s, "W").text, 18);
     kj_print_cell(out, kj_figure_of_energy(tally->energy, 1, "J").text, 18);
-    kj_print_cell(out, kj_figure_of_share(tally->energy.joules / result->energy_j).text, 7);
+    /* Estimates are in no total, so they have no share of it. */
+    kj_print_cell(
+        out, estimated ? "est." : kj_figure_of_share(tally->energy.joules / result->energy_j).text,
+        7);
     fputc('\n', out);
     free(name);
 }
@@ -65,7 +68,7 @@ void kj_print_cluster_kernels(FILE *out, const struct kj_result *result)
                     kernel->basis > KJ_FITTED
                         ? kj_format("%s (%s)", name, kj_basis_name(kernel->basis))
                         : kj_copy_text(name),
-                    &kernel->tally);
+                    &kernel->tally, kernel->basis == KJ_ESTIMATED);
     }
     end_list(out, i, cluster->kernel_count);
 }
@@ -100,7 +103,7 @@ void kj_print_ranks(FILE *out, const struct kj_result *result,
                     row->rank->number == KJ_NONE
                         ? kj_format("a run on %s", node)
                         : kj_format("rank %" PRIu32 " on %s", row->rank->number, node),
-                    &row->tally);
+                    &row->tally, row->estimated);
     }
     end_list(out, i, recording->rank_count);
     print_nodes(out, result, most);
@@ -131,6 +134,7 @@ void kj_json_add_cluster(json_t *root, const struct kj_result *result)
                                                          : json_integer(row->rank->number));
         kj_json_set_text(object, "node", recording->nodes[row->rank->node]);
         kj_json_set_tally(object, &row->tally);
+        json_object_set_new(object, "estimated", json_boolean(row->estimated));
     }
     json_t *nodes = kj_json_add_array(cluster, "nodes");
     for (size_t i = 0; i < recording->node_count; i++) {

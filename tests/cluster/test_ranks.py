@@ -60,6 +60,16 @@ def test_four_mpi_ranks_count_the_node_once_and_are_fitted_together(machine):
     assert "1 of the job's 4 ranks" in warnings_of(machine.report("kerjoule.2.kj"))
 
 
+def test_a_ranks_estimate_is_marked(machine):
+    gpu = {"FAKE_OPENCL_DEVICES": "name=card"}
+    ranks = [start_rank(machine, rank, 2, LOAD, 0.2, "work:20:10", env=gpu) for rank in (0, 1)]
+    assert not any(row["estimated"] for row in merged(machine, ranks)["cluster"]["ranks"])
+    words = ["kerjoule.0.kj", "kerjoule.1.kj", "--tdp", 100]
+    assert [row["estimated"] for row in machine.report(*words)["cluster"]["ranks"]] == [True] * 2
+    table = machine.kerjoule("report", *words).stdout.splitlines()
+    assert [line.split()[-1] for line in table if line.startswith("  rank ")] == ["est."] * 2
+
+
 def test_a_later_rank_carries_on_a_wrapping_counter(machine):
     machine.add_rapl(idle_w=50, wrap=40_000_000)
     ranks = [start_rank(machine, 0, 2, "sleep", 1), start_rank(machine, 1, 2, "sleep", 2)]
