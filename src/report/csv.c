@@ -1,7 +1,9 @@
-/* One table: the kernels, then what was spent outside them, the total and each sensor. */
+/* One table: the kernels, then what was spent outside them, the total, and each sensor and its
+ * parts. */
 #include "analysis/regions/regions.h"
 #include "os/memory.h"
 #include "report/report.h"
+#include "report/split.h"
 #include "report/text.h"
 
 #include <csv.h>
@@ -58,6 +60,21 @@ static void put_sum(FILE *out, const char *type, const char *name, double time_s
                 .tally = {.time_s = time_s, .energy = {energy_j, NAN, NAN}, .above_idle_j = NAN}});
 }
 
+static void put_split(FILE *out, const struct kj_result *result, const struct kj_split *split)
+{
+    for (size_t i = 0; i < KJ_SPLIT_PARTS; i++) {
+        struct kj_split_part part = kj_split_part(result, split, i);
+        put_row(out,
+                (struct row){
+                    "sensor part",
+                    part.name,
+                    NULL,
+                    result->uses[split->sensor].info->name,
+                    kj_basis_name(kj_split_basis(split)),
+                    {.time_s = split->duration_s, .energy = part.energy, .above_idle_j = NAN}});
+    }
+}
+
 void kj_write_csv(FILE *out, const struct kj_result *result,
                   __attribute__((unused)) const struct kj_report_options *options)
 {
@@ -83,4 +100,6 @@ void kj_write_csv(FILE *out, const struct kj_result *result,
             put_sum(out, result->uses[i].verdict == KJ_COUNTED ? "sensor" : "uncounted sensor",
                     result->uses[i].info->name, result->sensors[i].duration_s,
                     result->sensors[i].energy_j);
+    for (size_t i = 0; i < result->split_count; i++)
+        put_split(out, result, &result->splits[i]);
 }

@@ -1,5 +1,6 @@
 """A sensor that covers the CPU and the GPU, divided between them."""
 
+import csv
 import random
 
 import pytest
@@ -136,6 +137,22 @@ def test_a_log_is_split_by_its_loads(machine):
     assert held >= 18
     assert "memory" in split["gpu"]["covers"]
     assert "GPU plus memory" in machine.kerjoule("report", *PACKAGE_ALONE).stdout
+
+
+def test_every_format_shows_the_split(machine):
+    write_loads(machine, lambda chance, _: chance.random())
+    (split,) = machine.report(*PACKAGE_ALONE)["splits"]
+    table, page, sheet = (
+        machine.kerjoule("report", *PACKAGE_ALONE, "--format", form).stdout
+        for form in ("table", "html", "csv")
+    )
+    parts = by_name(r for r in csv.DictReader(sheet.splitlines()) if r["type"] == "sensor part")
+    for name, key in ("GPU plus memory", "gpu"), ("CPU", "cpu"), ("idle", "idle"):
+        assert (parts[name]["device"], parts[name]["basis"]) == ("package_w", "fitted")
+        for field in "energy_j", "energy_low_j", "energy_high_j":
+            assert float(parts[name][field]) == pytest.approx(split[key][field])
+    (line,) = [line for line in table.splitlines() if "GPU plus memory" in line]
+    assert all(cell.strip() in page for cell in line.split("  "))
 
 
 def test_a_log_with_a_gpu_sensor_needs_no_split(machine):

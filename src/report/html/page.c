@@ -143,6 +143,7 @@ void kj_write_html(FILE *out, const struct kj_result *result,
     put_warnings(&page);
     kj_html_timeline(&page);
     kj_html_energies(&page);
+    kj_html_splits(&page);
     kj_html_regions(&page);
     kj_html_efficiency(&page);
     kj_html_replays(&page);

@@ -40,6 +40,7 @@ extern const char kj_html_style[];
 void kj_html_timeline(const struct kj_page *page);
 void kj_html_close_up(const struct kj_page *page);
 void kj_html_energies(const struct kj_page *page);
+void kj_html_splits(const struct kj_page *page);
 void kj_html_regions(const struct kj_page *page);
 void kj_html_efficiency(const struct kj_page *page);
 void kj_html_replays(const struct kj_page *page);
