@@ -3,6 +3,7 @@
  *
  *   {energy IDLE_W SCALE RANGE}     joules times SCALE, modulo RANGE unless that is 0
  *   {power IDLE_W SCALE WINDOW_S}   watts times SCALE, averaged over the window
+ *   {lagged IDLE_W SCALE LAG_S}     watts times SCALE, through a first-order filter
  *
  * A fourth number multiplies the meter's part; 0 leaves the idle power alone. */
 #include "load/meter.h"
@@ -14,6 +15,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+static double decay(double lags)
+{
+    return exp(-lags);
+}
+
 static double value_of(const char *token)
 {
     double numbers[] = {0, 1, 0, 1};
@@ -23,6 +29,8 @@ static double value_of(const char *token)
     double idle_w = numbers[0], scale = numbers[1], part = numbers[3];
     if (strncmp(token, "{power", strlen("{power")) == 0)
         return (idle_w + part * fake_meter_watts(numbers[2])) * scale;
+    if (strncmp(token, "{lagged", strlen("{lagged")) == 0)
+        return (idle_w + part * fake_meter_filtered_watts(decay, numbers[2])) * scale;
     double raw = (part * fake_meter_joules(0) + idle_w * fake_meter_now_s()) * scale;
     return numbers[2] > 0 ? fmod(raw, numbers[2]) : raw;
 }

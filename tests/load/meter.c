@@ -96,3 +96,18 @@ double fake_meter_watts(double window_s)
     unlock();
     return window_s > 0 ? (now.joules - before.joules) / window_s : now.watts;
 }
+
+double fake_meter_filtered_watts(double (*missing)(double x), double lag_s)
+{
+    if (!lock())
+        return 0;
+    double now_s = fake_meter_now_s(), watts = 0, later = 1;
+    for (uint64_t i = history->count; i > 0 && history->count - i < KEPT && later > 1e-9; i--) {
+        struct change change = history->changes[(i - 1) % KEPT];
+        double earlier = missing((now_s - change.time_s) / lag_s);
+        watts += change.watts * (later - earlier);
+        later = earlier;
+    }
+    unlock();
+    return watts;
+}

@@ -12,5 +12,8 @@ double fake_meter_joules(double ago_s);
 /* The mean draw over the last `window_s`; for 0, the draw now. */
 double fake_meter_watts(double window_s);
 
+/* The draw as a filter shows it that, `x` lags after a step, has yet to show `missing(x)` of it. */
+double fake_meter_filtered_watts(double (*missing)(double x), double lag_s);
+
 /* The clock that those go by. */
 double fake_meter_now_s(void);

@@ -89,6 +89,23 @@ def test_register_values_decode_as_the_data_sheets_say(machine, chip):
     assert kind != "max1619" or not bus.lines("write")
 
 
+@pytest.mark.parametrize(
+    ("chip", "sense", "voltage", "timing"),
+    [
+        ("ina226@40,setting=4527", "shunt", "bus", (0.0352, 0.0352, "ina2xx")),
+        ("ina3221@40,setting=7127", "shunt1", "bus1", (0.0066, 0.0066, "ina2xx")),
+        ("ina3221@40,setting=7527", "shunt1", "bus1", (0.0066, None, None)),
+    ],
+)
+def test_averaging_widens_an_ina226s_window_but_lags_an_ina3221(
+    machine, chip, sense, voltage, timing
+):
+    board = write_board(machine, one_rail(chip, sense, voltage))
+    with fake_bus(machine, chip) as bus:
+        total = listing(machine, "--board", board, env=bus.env)["i2c:kit"]
+    assert (total["period_s"], total["window_s"], total["response"]) == pytest.approx(timing)
+
+
 def test_only_the_rails_of_the_total_add_up(machine):
     rails = "".join(
         f"[rail {name}]\nsense = u1.shunt{number}\nshunt_ohm = {ohm}\nvoltage = u1.bus{number}\n"

@@ -16,6 +16,10 @@ def power(idle_w, part=1, scale=1e6, window_s=0):
     return f"@{{power {idle_w} {scale} {window_s} {part}}}"
 
 
+def lagged(idle_w, part, scale, lag_s):
+    return f"@{{lagged {idle_w} {scale} {lag_s} {part}}}"
+
+
 def with_kernel(machine, **settings):
     """The environment for fake_kernel.c."""
     return {"LD_PRELOAD": f"{FAKE_KERNEL} {machine.env['LD_PRELOAD']}", **settings}
@@ -166,7 +170,15 @@ def jetson_orin_nano(machine):
     return {"VDD_IN"}
 
 
+def jetson_averaging(machine):
+    """With 16 samples, each round of 6.6 ms moves the chip's registers a sixteenth of the way."""
+    files = {"in1_label": "VDD_IN", "in1_input": 5000, "curr1_input": lagged(10, 1, 200, 0.102)}
+    hwmon(machine, i2c(machine, 0x40), name="ina3221", samples=16, update_interval=106, **files)
+    return {"VDD_IN"}
+
+
 def jetson_tx2_vendor(machine):
+    """The device tree asks for 64 samples, in rounds of 0.84 ms."""
     chips = {
         0x40: [("VDD_SYS_GPU", 10, 1), ("VDD_SYS_SOC", 1, 0), ("VDD_4V0_WIFI", 1, 0)],
         0x41: [("VDD_IN", 16, 1), ("VDD_SYS_CPU", 1, 0), ("VDD_SYS_DDR", 1, 0)],
@@ -174,10 +186,13 @@ def jetson_tx2_vendor(machine):
     for address, rails in chips.items():
         device = i2c(machine, address)
         link(machine.sysroot / "sys/bus/i2c/drivers/ina3221x" / device.name, device)
+        node = machine.write(f"sys/firmware/devicetree/base/i2c@3160000/ina3221x@{address:x}")
+        (node / "ti,continuous-config").write_bytes(bytes.fromhex("00007607"))
+        link(device / "of_node", node)
         for number, (label, idle_w, part) in enumerate(rails):
             files = {
                 f"rail_name_{number}": label,
-                f"in_power{number}_input": power(idle_w, part, scale=1e3),
+                f"in_power{number}_input": lagged(idle_w, part, 1e3, 0.053),
             }
             machine.write(device / f"iio:device{address - 0x40}", **files)
     return {"VDD_IN"}

@@ -19,6 +19,7 @@ FAMILIES = [
     (trees.amd_apu, f"{CARD},unified=1", 30),
     (trees.jetson_orin, "unified=1", 60),
     (trees.jetson_orin_nano, "unified=1", 60),
+    (trees.jetson_averaging, "unified=1", 100),
     (trees.jetson_tx2_vendor, "unified=1", 60),
     (trees.odroid_mainline, "unified=1", 60),
     (trees.odroid_vendor, "unified=1", 200),
@@ -104,6 +105,16 @@ def test_the_xeon_phi_lines_are_in_the_drivers_order(machine):
     assert [sensors[f"mic-{name}"]["power_w"] for name in names] == lines[:3] + lines[4:]
     assert counted(sensors) == {"mic-total-window1"}
     assert sensors["mic-total-window1"]["window_s"] == 0.05
+
+
+@pytest.mark.parametrize(
+    "build, period_s", [(trees.jetson_averaging, 0.0066), (trees.jetson_tx2_vendor, 0.00084)]
+)
+def test_an_averaging_ina3221_is_a_quick_sensor_with_a_lag(machine, build, period_s):
+    build(machine)
+    module = listing(machine)[0]["VDD_IN"]
+    assert module["period_s"] == pytest.approx(period_s, rel=0.01)
+    assert module["response"] is module["window_s"] is None
 
 
 def test_a_cray_node_leaves_its_parts_to_their_own_drivers(machine):

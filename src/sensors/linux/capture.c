@@ -34,6 +34,7 @@ static const char *const wanted[] = {
     "sys/cray/pm_counters/@(*energy|*power|raw_scan_hz)",
     "sys/bus/i2c/drivers/INA231/+([0-9])-*/@(sensor_*|enable|update_period)",
     "sys/bus/i2c/drivers/ina3221x/+([0-9])-*/iio*/@(rail_name_*|in_*_input)",
+    "sys/bus/i2c/drivers/ina3221x/+([0-9])-*/of_node/ti,continuous-config",
     "sys/devices/*.mali/@(clock|vol|utilization|dvfs_table)",
     "sys/devices/platform/*.mali/@(clock|vol|utilization|dvfs_table)",
     "sys/devices/system/cpu/cpufreq/policy*/@(@(scaling|cpuinfo)_*|energy_performance_preference)",

@@ -28,6 +28,13 @@ static void describe_timing(struct kj_rail *rail)
             ? kj_sysfs_number(folder, kj_path("%s_interval", rail->files[0]).text, 0)
             : 0;
     rail->info.period_s = period_ms > 0 ? (double)period_ms / 1e3 : 0;
+    /* This driver's interval counts every sample, though the chip has a new value after each. */
+    int64_t samples =
+        strcmp(rail->chip.name, "ina3221") ? 1 : kj_sysfs_number(folder, "samples", 1);
+    if (samples > 1) {
+        rail->lag_s = rail->info.period_s;
+        rail->info.period_s /= (double)samples;
+    }
     if (window_ms > 0) {
         rail->info.sampling = KJ_AVERAGE;
         rail->info.window_s = (double)window_ms / 1e3;

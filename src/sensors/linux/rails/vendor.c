@@ -58,10 +58,22 @@ static void add_odroid_chip(struct kj_sensors *sensors, struct kj_rails *rails,
                  folder->text);
 }
 
+/* The driver takes the chip's configuration from the device tree, as a big-endian cell. */
+static struct kj_ina_timing jetson_timing(const struct kj_path *device)
+{
+    uint8_t cell[4];
+    struct kj_attribute file;
+    kj_attribute_open(&file, kj_join(device, "of_node/ti,continuous-config"), NULL);
+    bool found = kj_attribute_bytes(&file, cell, sizeof cell) == sizeof cell;
+    kj_attribute_close(&file);
+    return found ? kj_ina3221_timing(cell[2] << 8 | cell[3]) : (struct kj_ina_timing){0};
+}
+
 static void add_jetson_chip(struct kj_rails *rails, const struct kj_path *device)
 {
     size_t count;
     struct kj_path *folders = kj_sysfs_list(*device, "iio[:_]device*", &count);
+    struct kj_ina_timing timing = jetson_timing(device);
     for (int channel = 0; count && channel < 3; channel++) {
         struct kj_path file = kj_path("in_power%d_input", channel);
         struct kj_rail *rail =
@@ -72,6 +84,8 @@ static void add_jetson_chip(struct kj_rails *rails, const struct kj_path *device
         if (!rail)
             continue;
         KJ_SET_TEXT(rail->files[0], file.text);
+        rail->info.period_s = timing.period_s;
+        rail->lag_s = timing.lag_s;
         /* Without its name a rail could be counted beside the one that contains it. */
         struct kj_attribute name;
         kj_attribute_open(&name, kj_path("%s/rail_name_%d", folders->text, channel), &rail->info);
