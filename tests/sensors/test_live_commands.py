@@ -131,6 +131,36 @@ def test_amdgpu_status(machine, version, size, throttle):
     assert found == {"clock": 798080000, "clock-maximum": 1366e6, "load": 0.11, "temperature": 44}
 
 
+@pytest.mark.parametrize("celsius, hot", [(41, False), (100, False), (109, True), (65535, False)])
+def test_an_amdgpu_hot_spot_throttles_only_near_its_limit(machine, celsius, hot):
+    device = trees.pci(machine, "0000:03:00.0", "amdgpu")
+    trees.hwmon(machine, device, name="amdgpu", temp2_crit=110000)
+    table = struct.pack("<HBBHH", 120, 1, 3, 38, celsius).ljust(112, b"\xff")
+    (device / "gpu_metrics").write_bytes(table + struct.pack("<Q", 1 << 36))
+    assert (values(listing(machine)[1])["amdgpu-03:00.0-throttle"] == "heat") == hot
+
+
+@pytest.mark.parametrize("edge, celsius", [({"temp1_input": 44000}, 44), ({}, 52)])
+def test_an_amdgpu_without_an_edge_temperature_gives_its_hot_spots(machine, edge, celsius):
+    device = trees.pci(machine, "0000:03:00.0", "amdgpu")
+    trees.hwmon(machine, device, name="amdgpu", temp2_input=52000, **edge)
+    assert values(listing(machine)[1]) == {"amdgpu-03:00.0-temperature": celsius}
+
+
+def test_a_jetsons_status(machine):
+    gpu = machine.write("sys/devices/57000000.gpu", load=437)
+    trees.link(machine.write("sys/class/devfreq/57000000.gpu") / "device", gpu)
+    machine.write("sys/class/thermal/thermal_zone1", type="GPU-therm", temp=-256000)
+    machine.write("sys/class/thermal/cooling_device1", type="gpu_scaling", cur_state=3)
+    machine.write("sys/class/thermal/cooling_device2", type="gpu-balanced", cur_state=0)
+    found = values(listing(machine)[1])
+    assert found["gpu-load"] == pytest.approx(0.437)
+    assert found["gpu-temperature"] is None
+    assert found["gpu-throttle"] != "heat"
+    machine.write("sys/class/thermal/cooling_device2", cur_state=1)
+    assert values(listing(machine)[1])["gpu-throttle"] == "heat"
+
+
 def test_a_system_on_a_chip(machine):
     machine.write("sys/class/devfreq/10c20000.memory-controller", cur_freq=825000000)
     machine.write(

@@ -4,11 +4,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* From RDNA 3 on, cards set the hot spot's bit even when cold, so it counts only near its limit. */
+static bool is_hot_spot_at_limit(const uint8_t *table, struct kj_attribute *limit)
+{
+    enum { HOT_SPOT_AT = 6, MARGIN_C = 5 };
+    uint16_t celsius;
+    int64_t limit_mc;
+    memcpy(&celsius, table + HOT_SPOT_AT, sizeof celsius);
+    return table[2] == 1 && celsius != UINT16_MAX && kj_attribute_number(limit, &limit_mc) &&
+           limit_mc > 0 && celsius + MARGIN_C >= limit_mc / 1000;
+}
+
 /* gpu_metrics is a binary table. From versions 1.3 and 2.2 on, for as long as the layout is only
  * extended, it has 64 bits of reasons that mean the same on every chip. */
 static bool decode_throttle(struct kj_attribute *files, size_t count, int64_t *raw)
 {
-    (void)count;
+    enum { HOT_SPOT = 1 << 4 };
     uint8_t table[128] = {0};
     size_t size = kj_attribute_bytes(files, table, sizeof table);
     size_t at = table[2] == 1 && table[3] == 3 ? 112 : table[2] == 2 && table[3] >= 2 ? 120 : 0;
@@ -16,8 +27,9 @@ static bool decode_throttle(struct kj_attribute *files, size_t count, int64_t *r
     if (!at || size < at + sizeof bits)
         return false;
     memcpy(&bits, table + at, sizeof bits);
-    /* Some cards set the hot spot's bit all the time, even when cold. */
-    uint64_t heat = bits >> 32 & 0xffffff & ~UINT64_C(0x10);
+    uint64_t heat = bits >> 32 & 0xffffff;
+    if (heat == HOT_SPOT && !(count > 1 && is_hot_spot_at_limit(table, &files[1])))
+        heat = 0;
     *raw = (bits & 0xffff ? KJ_THROTTLE_POWER : 0) |
            (bits >> 16 & 0xffff ? KJ_THROTTLE_CURRENT : 0) | (heat ? KJ_THROTTLE_HEAT : 0) |
            (bits >> 56 ? KJ_THROTTLE_OTHER : 0);
@@ -98,13 +110,25 @@ static const struct {
      1e6,
      kj_decode_highest,
      {KJ_SETTING_RATE}},
-    {"throttle", "gpu_metrics", KJ_THROTTLE, true, 1, decode_throttle, {KJ_CLOCK_RATE}},
     {"load", "gpu_busy_percent", KJ_LOAD, true, 0.01, NULL, {KJ_STATE_RATE}},
     {"temperature", "temp1_input", KJ_TEMPERATURE, false, 1e-3, NULL, {KJ_STATE_RATE}},
+    /* An MI300 has only its hot spot's. */
+    {"temperature", "temp2_input", KJ_TEMPERATURE, false, 1e-3, NULL, {KJ_STATE_RATE}},
     {"voltage", "in0_input", KJ_VOLTAGE, false, 1e-3, NULL, {KJ_STATE_RATE}},
     {"limit", "power1_cap", KJ_POWER_LIMIT, false, 1e-6, NULL, {KJ_SETTING_RATE}},
     {"limit-default", "power1_cap_default", KJ_POWER_DEFAULT, false, 1e-6, NULL, {KJ_SETTING_RATE}},
 };
+
+static void add_throttle(struct kj_sensors *sensors, const struct kj_chip *chip,
+                         const struct kj_sensor_info *gpu, bool asleep)
+{
+    struct kj_probe probe =
+        probe_of(chip, &chip->folder, "device/gpu_metrics", (struct kj_source){KJ_CLOCK_RATE});
+    probe.files[1] = kj_sysfs_has(&chip->folder, "temp2_crit") ? "temp2_crit" : NULL;
+    probe.decode = decode_throttle;
+    if (asleep || can_decode(probe.folder, probe.files[0], probe.decode))
+        kj_probe_series(sensors, kj_series_of(gpu, "throttle", KJ_THROTTLE, 1), probe);
+}
 
 static void add_chip(struct kj_sensors *sensors, const struct kj_chip *chip)
 {
@@ -115,11 +139,13 @@ static void add_chip(struct kj_sensors *sensors, const struct kj_chip *chip)
         const struct kj_path *folder = series[i].with_device ? &chip->device : &chip->folder;
         struct kj_probe probe = probe_of(chip, folder, series[i].file, series[i].rates);
         probe.decode = series[i].decode;
-        if (asleep || !probe.decode || can_decode(folder, series[i].file, probe.decode))
-            kj_probe_series(
-                sensors, kj_series_of(&gpu, series[i].suffix, series[i].quantity, series[i].scale),
-                probe);
+        struct kj_sensor_info info =
+            kj_series_of(&gpu, series[i].suffix, series[i].quantity, series[i].scale);
+        if (!kj_sensor_named(sensors, info.name) &&
+            (asleep || !probe.decode || can_decode(folder, series[i].file, probe.decode)))
+            kj_probe_series(sensors, info, probe);
     }
+    add_throttle(sensors, chip, &gpu, asleep);
     if (!asleep)
         kj_fact_from_file(sensors, gpu.name, "governor", &chip->device,
                           "power_dpm_force_performance_level");

@@ -9,7 +9,7 @@
 
 #define HWMON_FILES                                                                                \
     "@(name|update_interval|samples|shunt*resistor|@(energy|power|in|curr|temp|freq)+([0-9])_"     \
-    "@(input|average|average_interval|label|enable|cap|cap_*|max|rated_max))"
+    "@(input|average|average_interval|label|enable|cap|cap_*|max|rated_max|crit|unitm))"
 
 static const char *const wanted[] = {
     "sys/class/powercap/*/@(name|enabled|energy_uj|max_energy_range_uj|constraint_*)",

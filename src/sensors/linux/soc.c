@@ -98,10 +98,16 @@ static void add_regulator(struct kj_sensors *sensors, const struct kj_path *fold
         add_series(sensors, &cpu, folder, &voltage, 1);
 }
 
+/* A Jetson gives -256 degrees for a unit that is switched off. */
+static bool decode_zone(struct kj_attribute *files, size_t count, int64_t *raw)
+{
+    return kj_decode_number(files, count, raw) && *raw > -256000;
+}
+
 static void add_zone(struct kj_sensors *sensors, const struct kj_path *folder)
 {
-    static const struct series temperature = {"temperature", "temp", KJ_TEMPERATURE,
-                                              1e-3,          NULL,   {KJ_STATE_RATE}};
+    static const struct series temperature = {"temperature", "temp",      KJ_TEMPERATURE,
+                                              1e-3,          decode_zone, {KJ_STATE_RATE}};
     if (file_matches(folder, "type", GPU_NAMES))
         add_series(sensors, &gpu, folder, &temperature, 1);
     else if (file_matches(folder, "type", "*cpu*|x86_pkg_temp|soc?therm*"))
@@ -124,12 +130,14 @@ static bool decode_cooling(struct kj_attribute *files, size_t count, int64_t *ra
     return sound;
 }
 
-/* Above state 0, a cooling device holds a clock down. */
+/* Above state 0, these hold the clock down. Others, such as a Jetson's gpu_scaling, only track
+ * the temperature to choose a voltage. */
 static void add_cooling(struct kj_sensors *sensors, const struct kj_path *folder)
 {
     static const struct series throttle = {"throttle", "cur_state",    KJ_THROTTLE,
                                            1,          decode_cooling, {KJ_STATE_RATE}};
-    if (file_matches(folder, "type", GPU_NAMES "|thermal-devfreq-0"))
+    if (file_matches(folder, "type",
+                     "devfreq-@(" GPU_NAMES ")|thermal-@(dev|gpu)freq-0|gpu-balanced"))
         add_series(sensors, &gpu, folder, &throttle, 1);
 }
 
