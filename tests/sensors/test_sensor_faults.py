@@ -177,6 +177,14 @@ def test_two_batteries_are_one_sensor_while_no_charger_helps(machine):
     assert "unplugged" in listing(machine)[0]["battery-BAT0-BAT1"]["problem"]
 
 
+def test_a_battery_that_helps_a_weak_usb_charger_is_not_the_whole_machine(machine):
+    trees.battery(machine, power_now=2000000)
+    port = machine.write("sys/class/power_supply/CROS_USBPD_CHARGER0", type="USB", online=0)
+    assert listing(machine)[0]["battery-BAT0"]["power_w"] == pytest.approx(2)
+    machine.write(port, online=1)
+    assert "unplugged" in listing(machine)[0]["battery-BAT0"]["problem"]
+
+
 @pytest.mark.parametrize(
     "card, sensor, response",
     [
@@ -268,6 +276,17 @@ def test_perf_events_stand_in_for_locked_files(machine):
     assert total_watts(report) == pytest.approx(20 + 24 + 30 + 34, rel=0.01)
     assert watts(sensors["psys"]) == pytest.approx(50, rel=0.01)
     assert "no permission" not in warnings_of(report)
+
+
+@pytest.mark.parametrize("vendor, dies", [("0000", (0, 1)), ("0002", (0,))], ids=["Intel", "AMD"])
+def test_perf_events_of_dies_add_up_only_where_each_has_a_counter(machine, vendor, dies):
+    perf_unit(machine)
+    cpus = machine.write("sys/devices/system/cpu", modalias=f"cpu:type:x86,ven{vendor}fam0019")
+    for cpu in (0, 4):
+        machine.write(cpus / f"cpu{cpu}/topology", physical_package_id=0)
+    sensors, _ = listing(machine, env=as_this_machine(machine, FAKE_PERF="allow"))
+    packages = {name for name in counted(sensors) if name.startswith("package")}
+    assert packages == {f"package-0-die-{die}" for die in dies}
 
 
 def test_perf_events_that_are_denied_name_the_setting(machine):

@@ -91,20 +91,23 @@ static void add_battery(struct gauge *gauge, const struct kj_path *folder,
         kj_attribute_open(&battery->factors[1], kj_join(folder, "voltage_now"), info);
 }
 
-static void add_supply(struct gauge *gauge, const struct kj_path *folder,
-                       struct kj_sensor_info *info)
+static void add_chargers(struct gauge *gauge, const struct kj_path *folders, size_t count,
+                         const char *types)
 {
-    if (kj_sysfs_is(folder, "scope", "Device"))
-        return;
-    if (kj_sysfs_is(folder, "type", "Battery")) {
-        bool has_gauge = kj_sysfs_has(folder, "power_now") || kj_sysfs_has(folder, "current_now");
-        if (has_gauge && !kj_sysfs_is(folder, "present", "0") &&
-            gauge->battery_count < MOST_SUPPLIES)
-            add_battery(gauge, folder, info);
-    } else if (kj_sysfs_is(folder, "type", "Mains") && gauge->charger_count < MOST_SUPPLIES) {
-        kj_attribute_open(&gauge->chargers[gauge->charger_count++], kj_join(folder, "online"),
-                          NULL);
+    for (size_t i = 0; i < count && gauge->charger_count < MOST_SUPPLIES; i++) {
+        char type[32];
+        if (KJ_SYSFS_TEXT(&folders[i], "type", type) && kj_matches(types, type) &&
+            !kj_sysfs_is(&folders[i], "scope", "Device"))
+            kj_attribute_open(&gauge->chargers[gauge->charger_count++],
+                              kj_join(&folders[i], "online"), NULL);
     }
+}
+
+static bool has_gauge(const struct kj_path *folder)
+{
+    return kj_sysfs_is(folder, "type", "Battery") && !kj_sysfs_is(folder, "scope", "Device") &&
+           !kj_sysfs_is(folder, "present", "0") &&
+           (kj_sysfs_has(folder, "power_now") || kj_sysfs_has(folder, "current_now"));
 }
 
 static bool discover(struct kj_sensors *sensors, const struct kj_sensor_options *options,
@@ -124,8 +127,13 @@ static bool discover(struct kj_sensors *sensors, const struct kj_sensor_options 
     size_t count;
     struct kj_path *folders =
         kj_sysfs_list(kj_path("%s/sys/class/power_supply", options->sysroot), "*", &count);
-    for (size_t i = 0; i < count; i++)
-        add_supply(gauge, &folders[i], &info);
+    for (size_t i = 0; i < count && gauge->battery_count < MOST_SUPPLIES; i++)
+        if (has_gauge(&folders[i]))
+            add_battery(gauge, &folders[i], &info);
+    /* A PC's mains adapter stands for its USB ports too. ARM Chromebooks have only the ports. */
+    add_chargers(gauge, folders, count, "Mains");
+    if (!gauge->charger_count)
+        add_chargers(gauge, folders, count, "USB*");
     free(folders);
     struct kj_source source = {.close = close_gauge,
                                .state = gauge,

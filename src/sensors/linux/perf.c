@@ -21,6 +21,7 @@ struct counter {
 struct place {
     int64_t cpu, package;
     char name[48];
+    const struct place *first_die; /* set if that one has the same counters */
 };
 
 static const struct event {
@@ -46,6 +47,15 @@ static void close_counter(void *state)
     close(((const struct counter *)state)->handle);
 }
 
+/* AMD and Hygon count by the package, yet some kernels before 6.12 offer that count on every die.
+ */
+static bool dies_share_counters(void)
+{
+    char model[64];
+    struct kj_path cpus = kj_path("/sys/devices/system/cpu");
+    return KJ_SYSFS_TEXT(&cpus, "modalias", model) && kj_matches("cpu:type:x86,ven000[29]*", model);
+}
+
 /* The mask is a list such as "0,24" or "0-1". */
 static size_t find_places(const struct kj_path *unit, struct place *places)
 {
@@ -61,11 +71,17 @@ static size_t find_places(const struct kj_path *unit, struct place *places)
                 kj_sysfs_number(&topology, "physical_package_id", (int64_t)count);
         }
     }
+    bool shared = dies_share_counters();
     for (size_t i = 0; i < count; i++) {
         int die = 0, dies = 0;
+        places[i].first_die = NULL;
         for (size_t j = 0; j < count; j++) {
-            dies += places[j].package == places[i].package;
-            die += places[j].package == places[i].package && j < i;
+            if (places[j].package != places[i].package)
+                continue;
+            if (shared && !dies && j < i)
+                places[i].first_die = &places[j];
+            dies++;
+            die += j < i;
         }
         int length = snprintf(places[i].name, sizeof places[i].name, "%d", (int)places[i].package);
         if (dies > 1)
@@ -118,6 +134,10 @@ static void add_event(struct kj_sensors *sensors, const struct kj_path *unit,
     const char *config = strstr(text, "event=");
     struct kj_sensor_info info = kj_rapl_describe(event->domain, place->name);
     info.scale = read_scale(unit, event);
+    if (place->first_die) {
+        struct kj_sensor_info first = kj_rapl_describe(event->domain, place->first_die->name);
+        KJ_SET_TEXT(info.repeats, first.name);
+    }
     /* Powercap has the same counters. It may name dies where this names only packages. */
     const struct kj_sensor_info *same = kj_sensor_named(sensors, info.name);
     const struct kj_sensor_info *covered =
