@@ -117,6 +117,30 @@ def test_an_averaging_ina3221_is_a_quick_sensor_with_a_lag(machine, build, perio
     assert module["response"] is module["window_s"] is None
 
 
+@pytest.mark.parametrize("raw, exponent", [(23, 0), (23000, -3)])
+def test_a_versal_alveo_is_read_in_the_unit_that_it_states(machine, raw, exponent):
+    trees.hwmon(
+        machine,
+        trees.pci(machine, "0000:03:00.1", "xocl"),
+        name="xilinx_v70_gen5x8_qdma_base_2_hwmon_sdm_user",
+        power1_label="Total Power",
+        power1_input=raw,
+        power1_unitm=exponent,
+        curr3_input=4000,
+        in9_input=3300,
+    )
+    sensors, _ = listing(machine)
+    assert {name: row["power_w"] for name, row in sensors.items()} == pytest.approx({"alveo": 23})
+
+
+def test_a_tx2s_rails_under_their_mainline_names(machine):
+    trees.ina3221(machine, 0x41, ("VDD_IN", 6, 0), ("VDD_SYS_CPU", 1, 0), ("VDD_5V0_DDR", 1, 0))
+    trees.ina3221(machine, 0x42, ("VDD_MUX", 2, 0), ("VDD_5V0_IO_SYS", 1, 0))
+    sensors, _ = listing(machine)
+    assert sensors["VDD_5V0_DDR"]["scope"] == "memory"
+    assert sensors["VDD_5V0_IO_SYS"]["other"] == "VDD_MUX"
+
+
 def test_a_cray_node_leaves_its_parts_to_their_own_drivers(machine):
     trees.cray_node(machine)
     machine.add_rapl(90)

@@ -78,6 +78,7 @@ UNIT_TEST(names_say_what_a_channel_covers)
     assert_string_equal(described("RAPL_Package0_DRAM").parent, "");
     assert_string_equal(described("RAPL_Package0_Core12_CORE").name, "");
     assert_string_equal(described("Current Socket Power").repeats, "package-0");
+    assert_string_equal(described("Socket Power").repeats, "package-0");
     assert_int_equal(described("VDDCR_SOC Power").scope, KJ_SCOPE_UNKNOWN);
     assert_int_equal(described("CPU_CLUSTER_0").scope, KJ_SCOPE_CPU);
 }

@@ -63,7 +63,7 @@ static void describe_other(const char *name, struct kj_sensor_info *info)
     static const struct {
         const char *pattern;
         enum kj_scope scope;
-    } known[] = {{"current-socket-power", KJ_SCOPE_PACKAGE},
+    } known[] = {{"*socket-power", KJ_SCOPE_PACKAGE},
                  {"sys", KJ_SCOPE_SYSTEM},
                  {"gpu", KJ_SCOPE_GPU},
                  {"cpu_cluster*", KJ_SCOPE_CPU}};

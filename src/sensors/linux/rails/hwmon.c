@@ -1,6 +1,7 @@
 /* The channels of every hwmon chip that has no back end of its own. */
 #include "sensors/linux/rails/rails.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,6 +55,10 @@ static void add_channel(struct kj_rails *rails, const struct kj_chip *chip, cons
     if (!rail)
         return;
     KJ_SET_TEXT(rail->files[0], file);
+    /* On Versal cards XRT departs from hwmon's microwatts, and gives the unit's power of ten. */
+    if (kind == &power)
+        rail->info.scale =
+            pow(10, (double)kj_sysfs_number(folder, kj_path("%s_unitm", channel).text, -6));
     KJ_SYSFS_TEXT(folder, kj_path("%s_label", channel).text, rail->label);
     if (kind == &current) {
         /* The INA3221 labels only its voltages. */
