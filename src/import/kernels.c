@@ -4,6 +4,7 @@
 #include "import/time_column.h"
 #include "os/memory.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -156,6 +157,39 @@ static bool is_no_launch(const struct reader *reader, const struct kj_row *row)
            (*row->cells[0] == '#' && !kj_is_value(start));
 }
 
+/* Whether the name is new, and the start of a known one. "sum" after "sum_rows" may be whole. */
+static bool is_cut_name(struct entry *entries, const char *name, bool words_are_whole)
+{
+    if (find_entry(entries, name))
+        return false;
+    size_t length = strlen(name);
+    for (const struct entry *entry = entries; entry; entry = entry->hh.next)
+        if (kj_is_start_of(name, entry->name) &&
+            (!words_are_whole || !length || !isalnum((unsigned char)name[length - 1]) ||
+             islower((unsigned char)entry->name[length])))
+            return true;
+    return false;
+}
+
+static bool is_cut(const struct reader *reader, const struct kj_row *row)
+{
+    const char *device_name = kj_cell(row, reader->device_column);
+    if (row->cut || (kj_table_may_end_in(&reader->table, row, reader->device_column) &&
+                     is_cut_name(reader->devices, device_name, false)))
+        return true;
+    if (!kj_table_may_end_in(&reader->table, row, reader->name_column))
+        return false;
+    const struct entry *device = find_entry(reader->devices, device_name);
+    return device && is_cut_name(device->kinds, kj_cell(row, reader->name_column), true);
+}
+
+static bool leave_out(const struct reader *reader, const struct kj_row *row)
+{
+    if (!is_no_launch(reader, row))
+        kj_note_cut_line(reader->table.lines, reader->recording);
+    return true;
+}
+
 static bool read_launch(struct reader *reader, const struct kj_row *row)
 {
     struct kj_table *table = &reader->table;
@@ -163,6 +197,8 @@ static bool read_launch(struct reader *reader, const struct kj_row *row)
     struct kj_launch launch = {.issued_s = NAN, .lane = KJ_NONE};
     struct kj_stamps lengths = {
         .lines = table->lines, .recording = recording, .kind = KJ_STAMPS_RELATIVE};
+    if (is_cut(reader, row))
+        return leave_out(reader, row);
     const struct kj_time_column *unread = NULL;
     if (!kj_read_time(&reader->start, table, row, &reader->stamps, &launch.start_s))
         unread = &reader->start;
@@ -173,6 +209,11 @@ static bool read_launch(struct reader *reader, const struct kj_row *row)
         return !table->lines->failed;
     if (!kj_table_check_width(table, row))
         return false;
+    if (kj_table_may_end_in(table, row,
+                            reader->start.column > reader->end.column ? reader->start.column
+                                                                      : reader->end.column) &&
+        (unread || (!reader->has_durations && launch.end_s < launch.start_s)))
+        return leave_out(reader, row);
     if (unread)
         return KJ_REFUSE(table->lines, row->line,
                          "\"%.40s\" in \"%.60s\" is not a time; correct it or remove the row",

@@ -218,6 +218,21 @@ static bool read_anchor(struct reader *reader, const struct kj_row *row, double 
     return !log->lines->failed;
 }
 
+static bool is_cut(const struct reader *reader, const struct kj_row *row)
+{
+    const struct kj_layout *layout = &reader->layout;
+    if (row->cut || !kj_table_may_end_in(layout->table, row, layout->key_column))
+        return row->cut;
+    const char *key = kj_cell(row, layout->key_column);
+    bool cut = false;
+    for (size_t i = 0; i < reader->source_count; i++) {
+        if (strcmp(key, reader->sources[i].key) == 0)
+            return false;
+        cut |= kj_is_start_of(key, reader->sources[i].key);
+    }
+    return cut;
+}
+
 static bool read_row(struct reader *reader, const struct kj_row *row)
 {
     struct kj_layout *layout = &reader->layout;
@@ -225,12 +240,15 @@ static bool read_row(struct reader *reader, const struct kj_row *row)
     struct kj_table *table = layout->table;
     bool timed = layout->time.column != KJ_NO_COLUMN,
          anchored = layout->anchor.column != KJ_NO_COLUMN;
-    if (log->lines->unfinished && row->count < table->typical->count && !has_reading(layout, row))
-        return true; /* the logger was stopped in mid-row */
     double time_s = NAN;
     bool pmt_mark = layout->time.column <= 1 && !table->header && strcmp(row->cells[0], "M") == 0;
     if (*row->cells[0] == '#' || pmt_mark)
         return true;
+    if (is_cut(reader, row)) {
+        if (kj_is_digit(*row->cells[0]) || kj_is_digit(*kj_cell(row, layout->time.column)))
+            kj_note_cut_line(log->lines, log->recording); /* else it is a footer */
+        return true;
+    }
     if (timed ? !kj_read_time(&layout->time, table, row, anchored ? &reader->counted : &log->stamps,
                               &time_s)
               : !kj_is_value(row->cells[0]) && !has_reading(layout, row) &&

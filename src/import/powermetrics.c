@@ -150,6 +150,11 @@ bool kj_read_powermetrics(struct kj_log *log)
     struct block block = {0};
     while (kj_lines_next(log->lines)) {
         char *line = kj_trim(log->lines->text), *start = strstr(line, BLOCK_START);
+        /* Each whole value ends in a unit, and each list in a bracket. */
+        if (log->lines->unfinished && *line &&
+            (strchr(line, '(') ? !strchr(")W*", line[strlen(line) - 1])
+                               : !strchr("Wz%C", line[strlen(line) - 1])))
+            break;
         if (start ? !start_block(log, start + strlen(BLOCK_START), &block)
                   : block.open && !read_field(log, line, block.time_s))
             return false;

@@ -109,19 +109,36 @@ static bool split_quoted(struct kj_rows *rows)
            KJ_REFUSE(lines, rows->row.line, "a quotation mark is never closed; close or remove it");
 }
 
+static bool is_cut(struct kj_rows *rows, bool ends_in_quote)
+{
+    const struct kj_row *row = &rows->row;
+    const char *last_cell = kj_cell(row, row->count - 1);
+    if (rows->lines->unfinished)
+        return kj_lacks_cells(&rows->endings, row->count) ||
+               (!ends_in_quote && kj_lacks_digits(&rows->endings, row->count, last_cell));
+    if (row->count > 1)
+        kj_remember_ending(&rows->endings, row->count, last_cell);
+    return false;
+}
+
 bool kj_rows_next(struct kj_rows *rows)
 {
     struct kj_row *row = &rows->row;
+    if (!rows->lines->number)
+        rows->endings.count = 0;
     while (kj_lines_next(rows->lines)) {
         row->line = rows->lines->number;
         rows->overflowed = false;
-        if (!strchr(rows->lines->text, '"'))
+        const char *quote = strrchr(rows->lines->text, '"');
+        bool ends_in_quote = quote && !quote[1];
+        if (!quote)
             kj_rows_split(rows, rows->lines->text, rows->separator);
         else if (!split_quoted(rows))
             return false;
         if (rows->overflowed && !rows->lines->previewing)
             return KJ_REFUSE(rows->lines, row->line,
                              "the row is past the limit of %d columns or 1 MiB", KJ_MOST_COLUMNS);
+        row->cut = is_cut(rows, ends_in_quote);
         while (row->count && !*row->cells[row->count - 1])
             row->count--;
         if (row->count)
@@ -132,7 +149,7 @@ bool kj_rows_next(struct kj_rows *rows)
 
 struct kj_row kj_row_copy(const struct kj_row *row)
 {
-    struct kj_row copy = {KJ_NEW(char *, row->count), row->count, row->line};
+    struct kj_row copy = {KJ_NEW(char *, row->count), row->count, row->line, row->cut};
     for (size_t i = 0; i < row->count; i++)
         copy.cells[i] = kj_copy_text(row->cells[i]);
     return copy;

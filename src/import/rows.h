@@ -1,6 +1,7 @@
 /* Lines cut into cells. */
 #pragma once
 
+#include "import/ending.h"
 #include "import/lines.h"
 
 #include <csv.h>
@@ -10,6 +11,7 @@ enum { KJ_MOST_COLUMNS = 8192 };
 struct kj_row {
     char **cells; /* trimmed, and without the empty ones at the end */
     size_t count, line;
+    bool cut; /* its writer was stopped inside it */
 };
 
 struct kj_rows {
@@ -21,6 +23,7 @@ struct kj_rows {
     char *unquoted;
     size_t unquoted_length;
     bool ended, overflowed;
+    struct kj_endings endings;
 };
 
 void kj_rows_init(struct kj_rows *rows, struct kj_lines *lines);

@@ -108,7 +108,7 @@ bool kj_table_open(struct kj_table *table, struct kj_lines *lines)
     table->rows.separator = choose_separator(table);
     kj_lines_rewind(lines, true);
     while (kj_rows_next(&table->rows))
-        if (!is_rule(&table->rows.row))
+        if (!is_rule(&table->rows.row) && !table->rows.row.cut)
             *KJ_APPEND(table->head, table->head_count) = kj_row_copy(&table->rows.row);
     if (lines->failed)
         return false;
@@ -149,6 +149,11 @@ struct kj_row *kj_table_next(struct kj_table *table)
         if (!table->header || table->rows.row.line > table->header->line)
             return &table->rows.row;
     return NULL;
+}
+
+bool kj_table_may_end_in(const struct kj_table *table, const struct kj_row *row, size_t column)
+{
+    return table->lines->unfinished && column != KJ_NO_COLUMN && column + 1 >= row->count;
 }
 
 bool kj_table_check_width(struct kj_table *table, const struct kj_row *row)

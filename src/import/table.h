@@ -31,6 +31,9 @@ void kj_table_close(struct kj_table *table);
 /* The next row below the header, or NULL. Comments and footers come too. */
 struct kj_row *kj_table_next(struct kj_table *table);
 
+/* Whether the file ends without a line end in this cell, or before it. */
+bool kj_table_may_end_in(const struct kj_table *table, const struct kj_row *row, size_t column);
+
 /* Refuses a row that has more cells than the header has names. */
 bool kj_table_check_width(struct kj_table *table, const struct kj_row *row);
 

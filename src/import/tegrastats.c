@@ -1,4 +1,5 @@
 /* NVIDIA Jetson: "DATE TIME RAM 1/2MB ... GR3D_FREQ 9%@[612] gpu@44C VDD_IN 5191mW/5002mW". */
+#include "import/ending.h"
 #include "import/log.h"
 
 #include <math.h>
@@ -80,16 +81,39 @@ static bool read_word(struct kj_log *log, const char *before, const char *word, 
                       (struct kj_reading){time_s, number.value / 1000});
 }
 
+static size_t count_words(const char *text)
+{
+    size_t count = 0;
+    for (; *(text += strspn(text, " \t")); text += strcspn(text, " \t"))
+        count++;
+    return count;
+}
+
+/* Every line has the same words, and the last is a rail, whose reading comes before a slash. */
+static bool is_cut(const char *body, size_t words_above)
+{
+    size_t words = count_words(body);
+    const char *last = strrchr(body, ' ');
+    return words < words_above ||
+           (words == words_above && kj_is_digit(last[1]) && !strpbrk(last, "/%C"));
+}
+
 bool kj_read_tegrastats(struct kj_log *log)
 {
     log->format = KJ_TEGRASTATS;
     log->stamps.usually_month_first = true;
     kj_log_add_device(log);
+    size_t words_above = 0;
     while (kj_lines_next(log->lines)) {
         char *line = log->lines->text, *body = find_body(line), *position = NULL;
         double time_s;
         if (!body)
             continue;
+        if (log->lines->unfinished && is_cut(body, words_above)) {
+            kj_note_cut_line(log->lines, log->recording);
+            break;
+        }
+        words_above = count_words(body);
         *body = '\0';
         if (!read_stamp(log, kj_trim(line), &time_s))
             return false;

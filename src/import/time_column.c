@@ -118,7 +118,7 @@ bool kj_read_time(const struct kj_time_column *time, struct kj_table *table,
             kj_parse_calendar(cell, &calendar))
             return kj_stamp_from_calendar(stamps, &calendar, *date ? date : cell, time_s);
     }
-    if (kj_is_digit(*cell) && !table->lines->unfinished && row->count >= table->width)
+    if (kj_is_digit(*cell) && row->count >= table->width)
         kj_lines_refuse(table->lines, row->line,
                         "\"%.40s%s%.40s\" in \"%.60s\" is not a time; correct it, or pick another "
                         "column with --time-column",
