@@ -1,5 +1,6 @@
 #include "analysis/logs/alignment.h"
 
+#include "analysis/logs/drift.h"
 #include "analysis/logs/placement.h"
 #include "analysis/logs/repeats.h"
 #include "analysis/timeline.h"
@@ -42,21 +43,65 @@ static struct kj_series *clearest_series(const struct kj_recording *recording, s
     return best;
 }
 
-static void move_log(struct kj_recording *recording, const struct kj_log_source *log,
-                     double offset_s)
+struct move {
+    double offset_s;
+    double drift, pivot_s; /* more for each second after the pivot */
+};
+
+static void move_time(double *time_s, struct move move)
 {
+    *time_s += move.offset_s + (move.drift != 0 ? move.drift * (*time_s - move.pivot_s) : 0);
+}
+
+static void move_log(struct kj_recording *recording, const struct kj_log_source *log,
+                     struct move move)
+{
+    if (move.offset_s == 0 && move.drift == 0)
+        return;
     for (struct kj_series *series = recording->series + log->first_series;
          series < recording->series + log->first_series + log->series_count; series++)
-        for (size_t i = 0; offset_s != 0 && i < series->reading_count; i++)
-            series->readings[i].time_s += offset_s;
+        for (size_t i = 0; i < series->reading_count; i++)
+            move_time(&series->readings[i].time_s, move);
     for (struct kj_gap *gap = recording->gaps; gap < recording->gaps + recording->gap_count;
          gap++) {
         if (gap->series >= log->first_series &&
             gap->series - log->first_series < log->series_count) {
-            gap->from_s += offset_s;
-            gap->to_s += offset_s;
+            move_time(&gap->from_s, move);
+            move_time(&gap->to_s, move);
         }
     }
+}
+
+static void shift_log(struct kj_recording *recording, const struct kj_log_source *log,
+                      double offset_s)
+{
+    move_log(recording, log, (struct move){.offset_s = offset_s});
+}
+
+/* The log stays where it first meets the kernels. False if it shows no drift. */
+static bool undo_drift(const struct aligner *aligner, const struct kj_log_source *log,
+                       const struct kj_series *series)
+{
+    struct kj_recording *recording = aligner->recording;
+    if (!recording->launch_count || !series || !kj_measures_energy(&series->info))
+        return false;
+    struct kj_shape shape = kj_shape_of_series(series);
+    double drift = kj_find_drift(&shape, &aligner->reference),
+           pivot_s = fmax(shape.extent.from_s, aligner->reference.extent.from_s);
+    if (drift == 0)
+        return false;
+    move_log(recording, log, (struct move){0, drift, pivot_s});
+    kj_recording_add_note(
+        recording,
+        kj_format("The clock of %s runs %.1f ppm %s than that of the kernels, found by matching "
+                  "its shape, so its times were corrected by up to %.3f s; to avoid that, keep "
+                  "both clocks in step, as with NTP.",
+                  log->name, 1e6 * fabs(drift), drift < 0 ? "faster" : "slower",
+                  fabs(drift) *
+                      (fmin(shape.extent.to_s, aligner->reference.extent.to_s) - pivot_s)));
+    *KJ_APPEND(recording->facts, recording->fact_count) =
+        (struct kj_fact){kj_format("drift_ppm:%s", log->name), kj_format("%.3f", 1e6 * drift)};
+    return true;
 }
 
 /* A log that was written beside an earlier one starts out at that one's offset. */
@@ -157,14 +202,21 @@ static bool find_offset(struct aligner *aligner, struct kj_log_source *log,
                         struct kj_series *series, struct kj_error *error)
 {
     log->offset_s = inherited_offset(aligner, log, series);
-    move_log(aligner->recording, log, log->offset_s);
+    shift_log(aligner->recording, log, log->offset_s);
     enum kj_clock_relation relation = log->offset_s != 0 ? KJ_CLOCKS_ALIKE
                                       : log->on_wall_clock != aligner->reference_on_wall_clock
                                           ? KJ_CLOCKS_UNRELATED
                                       : log->on_wall_clock ? KJ_CLOCKS_WALL
                                                            : KJ_CLOCKS_ALIKE;
     struct kj_placement placement = place(aligner, log, relation, &series);
-    move_log(aligner->recording, log, placement.offset_s);
+    shift_log(aligner->recording, log, placement.offset_s);
+    if (placement.how != KJ_UNPLACED && undo_drift(aligner, log, series)) {
+        /* Drift blurred the match. */
+        shift_log(aligner->recording, log, -placement.offset_s);
+        struct kj_placement sharper = place(aligner, log, relation, &series);
+        placement = sharper.how != KJ_UNPLACED ? sharper : placement;
+        shift_log(aligner->recording, log, placement.offset_s);
+    }
     log->offset_s += placement.offset_s;
     tell(aligner, log, &placement);
     if (aligner->reference.series && placement.correlation >= 0.7)
@@ -212,12 +264,14 @@ bool kj_align_logs(struct kj_recording *recording, struct kj_log_source *logs, s
     choose_reference(&aligner);
     for (struct kj_log_source *log = logs; log < logs + count; log++) {
         struct kj_series *series = clearest_series(recording, log->first_series, log->series_count);
-        if (!isnan(log->offset_s))
-            move_log(recording, log, log->offset_s);
-        else if (!series || !aligner.reference_name)
+        if (!isnan(log->offset_s)) {
+            shift_log(recording, log, log->offset_s);
+            undo_drift(&aligner, log, series);
+        } else if (!series || !aligner.reference_name) {
             log->offset_s = 0;
-        else if (!find_offset(&aligner, log, series, error))
+        } else if (!find_offset(&aligner, log, series, error)) {
             return false;
+        }
         kj_mark_repeats_of_log(recording, log);
         if (log->offset_s != 0)
             *KJ_APPEND(recording->facts, recording->fact_count) = (struct kj_fact){

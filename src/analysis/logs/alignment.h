@@ -11,7 +11,7 @@ struct kj_log_source {
 };
 
 /* The logs' series come last in the recording, in this order. `rest_on_wall_clock` is about what
- * else it holds. Each move is told in a note and in the fact "offset_s:NAME". Fails, rather than
- * guess, if a log cannot be placed beside the kernels or the recorded run. */
+ * else it holds. Each move is told in a note and in the facts "offset_s:NAME" and "drift_ppm:NAME".
+ * Fails, rather than guess, if a log cannot be placed beside the kernels or the recorded run. */
 bool kj_align_logs(struct kj_recording *recording, struct kj_log_source *logs, size_t count,
                    bool rest_on_wall_clock, struct kj_error *error);

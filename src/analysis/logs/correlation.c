@@ -19,11 +19,26 @@ static struct kj_grid grid_over(struct kj_time_range range, double bin_s)
                             (size_t)fmax(1, (range.to_s - range.from_s) / bin_s)};
 }
 
-static struct signal prepare(const struct kj_shape *shape, struct kj_grid grid, size_t size)
+/* A load that changes within a bin would not match itself half a bin on. With bins to spare, each
+ * becomes the mean of three. */
+static void blur(double *bins, size_t count)
+{
+    double before = bins[0];
+    for (size_t i = 0; i + 1 < count; i++) {
+        double mean = (before + bins[i] + bins[i + 1]) / 3;
+        before = bins[i];
+        bins[i] = mean;
+    }
+}
+
+static struct signal prepare(const struct kj_shape *shape, struct kj_grid grid, size_t size,
+                             bool blurred)
 {
     struct signal signal = {grid, KJ_NEW(double complex, size), KJ_NEW(double, grid.count + 1),
                             KJ_NEW(double, grid.count + 1)};
     double *bins = kj_shape_bins(shape, grid, 1), mean = 0;
+    if (blurred)
+        blur(bins, grid.count);
     for (size_t i = 0; i < grid.count; i++)
         mean += bins[i] / (double)grid.count;
     for (size_t i = 0; i < grid.count; i++) {
@@ -86,7 +101,9 @@ void kj_correlate(const struct kj_shape *log, const struct kj_shape *reference,
     while (size < count)
         size *= 2;
 
-    struct signal moved = prepare(log, log_grid, size), fixed = prepare(reference, grid, size);
+    bool blurred = 2 * shorter_s > ENOUGH_BINS * bin_s;
+    struct signal moved = prepare(log, log_grid, size, blurred),
+                  fixed = prepare(reference, grid, size, blurred);
     for (size_t i = 0; i < size; i++)
         fixed.spectrum[i] *= conj(moved.spectrum[i]) / (double)size;
     kj_fourier_transform(fixed.spectrum, size, 1);

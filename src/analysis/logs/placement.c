@@ -3,8 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A sensor's own lag is not an offset. */
-static const double LONGEST_LAG_S = 1.5;
 static const double ZONE_STEP_S = 900;
 enum { MOST_ZONE_STEPS = 26 * 4 };
 /* No model of the load fits better than this, so smaller differences prove nothing. */
@@ -57,10 +55,10 @@ static struct evidence gather(const struct kj_shape *log, const struct kj_shape 
     struct kj_correlation *correlation = &evidence.correlation;
     kj_correlate(log, reference, correlation);
     evidence.lag_s =
-        LONGEST_LAG_S + fmax(log->spacing_s + reference->spacing_s, correlation->offsets.bin_s);
+        KJ_LONGEST_LAG_S + fmax(log->spacing_s + reference->spacing_s, correlation->offsets.bin_s);
     evidence.lead_s = may_lead(log, reference)
                           ? evidence.lag_s
-                          : evidence.lag_s - LONGEST_LAG_S + log->spacing_s + 0.1;
+                          : evidence.lag_s - KJ_LONGEST_LAG_S + log->spacing_s + 0.1;
     evidence.width_s = fmax(evidence.lag_s, correlation->overlap_s / 50);
     struct kj_peak best = evidence.best = kj_highest_peak(correlation, -INFINITY, INFINITY);
     if (isnan(best.offset_s))

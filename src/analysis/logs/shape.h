@@ -4,6 +4,9 @@
 
 #include "analysis/fit/fit.h"
 
+/* A sensor's own lag is not an offset. */
+#define KJ_LONGEST_LAG_S 1.5
+
 /* One series, or without one the recording's launches, which must be in order. */
 struct kj_shape {
     const struct kj_recording *recording;
