@@ -5,20 +5,28 @@
 
 #include <string.h>
 
+#define NO_BREAK_SPACES "\xC2\xA0\xE2\x80\xAF"
+
 struct scan {
     const char *at;
     int fields[3], field_count;
     int month_field; /* from 1, if the month was a name */
+    int days;
     bool year_first, compact;
     char marks[3]; /* what follows each field */
 };
 
-static int read_integer(const char **text, int *digits)
+static int read_digits(const char **text, int *digits, int most)
 {
     int value = 0;
-    for (*digits = 0; kj_is_digit(**text) && *digits < 9; ++*text, ++*digits)
+    for (*digits = 0; kj_is_digit(**text) && *digits < most; ++*text, ++*digits)
         value = 10 * value + (**text - '0');
     return value;
+}
+
+static int read_integer(const char **text, int *digits)
+{
+    return read_digits(text, digits, 9);
 }
 
 static bool continues_with(const char *text, char mark)
@@ -26,16 +34,19 @@ static bool continues_with(const char *text, char mark)
     return *text == mark && kj_is_digit(text[1]);
 }
 
-/* The hour is read, and the text is at the mark after it. */
-static bool read_time(struct scan *scan, int hour, struct kj_calendar_time *time)
+void kj_take_as_minutes(struct kj_calendar_time *time)
 {
-    char mark = *scan->at++;
-    int digits, minute = read_integer(&scan->at, &digits), second = 0;
-    bool has_seconds = continues_with(scan->at, mark);
-    if (has_seconds) {
-        scan->at++;
-        second = read_integer(&scan->at, &digits);
+    if (time->two_fields) {
+        time->second /= 60;
+        time->cycle_s = 3600;
+        time->two_fields = false;
     }
+}
+
+/* Reads on through any fraction of a second. */
+static bool set_time(struct scan *scan, int hour, int minute, int second,
+                     struct kj_calendar_time *time)
+{
     if (time->has_time || hour > 99999 || minute > 59 || second > 60)
         return false;
     time->has_time = true;
@@ -44,16 +55,26 @@ static bool read_time(struct scan *scan, int hour, struct kj_calendar_time *time
     if (*scan->at && strchr(".,:", *scan->at) && kj_is_digit(scan->at[1])) {
         static const double tens[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
         scan->at++;
-        int fraction = read_integer(&scan->at, &digits);
+        int digits, fraction = read_integer(&scan->at, &digits);
         time->fraction = fraction / tens[digits];
         while (kj_is_digit(*scan->at))
             scan->at++;
-        if (!has_seconds) {
-            time->second = 60 * hour + minute;
-            time->cycle_s = 3600;
-        }
+        kj_take_as_minutes(time);
     }
     return true;
+}
+
+/* The hour is read, and the text is at the mark after it. */
+static bool read_time(struct scan *scan, int hour, struct kj_calendar_time *time)
+{
+    char mark = *scan->at++;
+    int digits, minute = read_integer(&scan->at, &digits), second = 0;
+    time->two_fields = !continues_with(scan->at, mark);
+    if (!time->two_fields) {
+        scan->at++;
+        second = read_integer(&scan->at, &digits);
+    }
+    return set_time(scan, hour, minute, second, time);
 }
 
 static bool read_zone(struct scan *scan, struct kj_calendar_time *time)
@@ -85,8 +106,20 @@ static bool add_field(struct scan *scan, int value)
 
 static bool read_number(struct scan *scan, struct kj_calendar_time *time)
 {
+    const char *start = scan->at;
     int digits, value = read_integer(&scan->at, &digits);
+    if (digits == 9 && strspn(start, "0123456789") == 14) { /* 20240305100000 */
+        scan->at = start;
+        value = read_digits(&scan->at, &digits, 8);
+    }
     bool dated = scan->field_count == 3;
+    if (digits == 6 && (dated || time->has_date))
+        return value < 240000 &&
+               set_time(scan, value / 10000, value / 100 % 100, value % 100, time);
+    if (digits == 4 && scan->field_count == 2 && *scan->at == ':') { /* 05/Mar/2024:10:00:00 */
+        scan->at++;
+        return add_field(scan, value);
+    }
     if (continues_with(scan->at, ':') ||
         (dated && (continues_with(scan->at, '-') || continues_with(scan->at, '.'))))
         return read_time(scan, value, time);
@@ -112,15 +145,22 @@ static bool read_word(struct scan *scan, struct kj_calendar_time *time)
                                          "jul|july",    "aug|august",   "sep|sept|september",
                                          "oct|october", "nov|november", "dec|december"};
     char word[12] = "";
-    for (size_t length = 0; is_letter(*scan->at); scan->at++)
-        if (length + 1 < sizeof word)
+    for (size_t length = 0;
+         is_letter(*scan->at) || (length == 1 && *scan->at == '.' && is_letter(scan->at[1]));
+         scan->at++)
+        if (length + 1 < sizeof word && *scan->at != '.') /* a.m. */
             word[length++] = (char)(*scan->at | 0x20);
     if (kj_is_one_of(word, "t|at|st|nd|rd|th"))
         return scan->field_count > 0;
+    if (kj_is_one_of(word, "day|days") && scan->field_count == 1) { /* of an elapsed time */
+        scan->days = scan->fields[--scan->field_count];
+        return scan->days < 10000;
+    }
     if (kj_is_one_of(word, "z|utc|gmt"))
         return time->has_zone = true;
     if (kj_is_one_of(word, "am|pm")) {
         time->second = time->second % 43200 + (*word == 'p' ? 43200 : 0);
+        time->two_fields = false;
         return time->has_time;
     }
     for (int month = 0; month < 12; month++) {
@@ -138,6 +178,8 @@ static bool read_word(struct scan *scan, struct kj_calendar_time *time)
 
 static bool settle_date(const struct scan *scan, struct kj_calendar_time *time)
 {
+    if (scan->field_count == 2 && scan->month_field) /* syslog leaves out the year */
+        return time->has_time && !time->two_fields;
     if (scan->field_count != 3 || time->has_date)
         return false;
     /* Any three numbers are not a date. */
@@ -158,7 +200,8 @@ static bool settle_date(const struct scan *scan, struct kj_calendar_time *time)
 bool kj_parse_calendar(const char *text, struct kj_calendar_time *time)
 {
     struct scan scan = {.at = text};
-    while (*scan.at) {
+    /* JavaScript ends with the zone's name in brackets. */
+    while (*scan.at && !(*scan.at == '(' && time->has_zone)) {
         char c = *scan.at;
         bool read;
         if (kj_is_digit(c))
@@ -168,10 +211,11 @@ bool kj_parse_calendar(const char *text, struct kj_calendar_time *time)
         else if ((c == '+' || c == '-') && time->has_time && scan.field_count % 3 == 0)
             read = read_zone(&scan, time);
         else
-            read = strchr(" -/.,_[]", *scan.at++) != NULL;
+            read = strchr(" -/.,_[]" NO_BREAK_SPACES, *scan.at++) != NULL;
         if (!read)
             return false;
     }
+    time->second += 86400 * scan.days;
     return scan.field_count ? settle_date(&scan, time) : time->has_time;
 }
 

@@ -51,7 +51,7 @@ static void multiply(struct kj_log *log, struct kj_track *current, const struct 
     }
     char *name = kj_format("%s * %s", voltage->info.name, current->info.name);
     KJ_SET_TEXT(current->info.name, name);
-    if (highest_v > 90)
+    if (highest_v > 90 && !current->has_power_factor)
         kj_log_note(log,
                     "\"%s\" is apparent power if the supply is AC, and so too high; log the "
                     "meter's watts instead.",
@@ -111,10 +111,32 @@ static void count_the_drop(struct kj_log *log, struct kj_track *track)
         track->info.name);
 }
 
+/* A spreadsheet's column of power times the step in time. */
+static bool adds_up_to_a_power(const struct kj_log *log, const struct kj_track *energy)
+{
+    struct kj_track per_row = *energy;
+    per_row.info.sampling = KJ_AVERAGE;
+    double per_row_w = kj_track_mean_power(&per_row), counted_w = kj_track_mean_power(energy);
+    bool adds_up = false;
+    for (const struct kj_track *track = log->tracks; track < log->tracks + log->track_count;
+         track++) {
+        if (track->device != energy->device || track->info.quantity != KJ_POWER)
+            continue;
+        double mean_w = kj_track_mean_power(track);
+        if (fabs(counted_w - mean_w) < 0.2 * mean_w)
+            return false;
+        adds_up |= fabs(per_row_w - mean_w) < 0.05 * mean_w;
+    }
+    return adds_up;
+}
+
 /* A running total falls only when it wraps or is reset, and a charge does not rise. */
 static bool holds_energy_per_row(struct kj_log *log, struct kj_track *track)
 {
     if (log->format == KJ_PCM || kj_has_words(&track->words, "delta|interval|per sample|increment"))
+        return true;
+    bool named_total = kj_has_words(&track->words, "cumulative|counter|accumulated");
+    if (!named_total && adds_up_to_a_power(log, track))
         return true;
     size_t falls = 0, rises = 0;
     for (size_t i = 1; i < track->count; i++) {
@@ -126,8 +148,7 @@ static bool holds_energy_per_row(struct kj_log *log, struct kj_track *track)
         count_the_drop(log, track);
         return false;
     }
-    if (falls < 3 || 2 * falls < rises ||
-        kj_has_words(&track->words, "cumulative|counter|accumulated"))
+    if (falls < 3 || 2 * falls < rises || named_total)
         return false;
     kj_log_note(log,
                 "\"%s\" falls too often for a running total and was read as the energy of each "

@@ -1,9 +1,16 @@
 /* Which column of a power table is its time, and which tells its devices apart. */
 #include "import/hardware.h"
 #include "import/layout.h"
+#include "os/memory.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+
+#define DEVICE_WORDS                                                                               \
+    "device|dev|card|sensor|channel|rail|domain|zone|entity|host|hostname|node|serial"
+#define VAGUE_DEVICE_WORDS                                                                         \
+    "gpu|id|name|socket|source|component|metric|uuid|pci|idx|rank|local rank|package"
 
 /* From first to last sampled value, or NAN unless they mostly move one way. */
 static double steady_span(const struct kj_table *table, size_t column)
@@ -69,12 +76,20 @@ static bool keeps_pace(const struct kj_table *table, size_t counted, size_t date
     return span_s > 0 && fabs(span_s - calendar_span(table, dated)) <= 1 + span_s / 100;
 }
 
+static bool is_constant(const struct kj_table *table, size_t column)
+{
+    for (size_t i = 1; i < table->sample_count; i++)
+        if (strcmp(kj_cell(&table->sample[i], column), kj_cell(table->sample, column)) != 0)
+            return false;
+    return true;
+}
+
 bool kj_choose_time(struct kj_layout *layout)
 {
     struct kj_table *table = layout->table;
     struct kj_log *log = layout->log;
     const struct kj_import_options *options = log->options;
-    layout->time = layout->anchor = (struct kj_time_column){KJ_NO_COLUMN, KJ_NO_COLUMN, 0};
+    layout->time = layout->anchor = (struct kj_time_column){KJ_NO_COLUMN, KJ_NO_COLUMN, 0, false};
     size_t column = options->time_column
                         ? kj_find_column(table->names, table->width, options->time_column)
                         : KJ_NO_COLUMN;
@@ -94,15 +109,18 @@ bool kj_choose_time(struct kj_layout *layout)
     for (size_t i = 0; i < table->width; i++) {
         int rating = rate_numeric_time(table, i, !isnan(log->recording->wall_s));
         if (kj_holds_time_of_day(table, i)) {
-            dated = dated == KJ_NO_COLUMN ? i : dated;
+            /* One that never changes says when the run began. */
+            if (dated == KJ_NO_COLUMN || (is_constant(table, dated) && !is_constant(table, i)))
+                dated = i;
         } else if (rating > best) {
             best = rating;
             column = i;
         }
     }
     if (dated != KJ_NO_COLUMN && column != KJ_NO_COLUMN && keeps_pace(table, column, dated))
-        kj_time_column_init(&layout->anchor, table, dated, NULL, false, log->recording);
-    else if (dated != KJ_NO_COLUMN)
+        kj_time_column_init(&layout->anchor, table, dated, "min", false, log->recording);
+    else if (dated != KJ_NO_COLUMN &&
+             (column == KJ_NO_COLUMN || !is_constant(table, dated) || is_constant(table, column)))
         column = dated;
     if (column != KJ_NO_COLUMN)
         return kj_time_column_init(&layout->time, table, column, options->time_unit,
@@ -177,15 +195,12 @@ static int rate_key(const struct kj_layout *layout, size_t column)
     struct kj_words name = kj_other_words(&words, "id|idx|index|name|number|no");
     if (kj_read_hardware_id(kj_cell(table->sample, column), &(struct kj_hardware_id){0}))
         return cycle_of(table, column) ? 2 : 0;
-    if (kj_is_one_of(
-            name.text,
-            "device|dev|card|sensor|channel|rail|domain|zone|entity|host|hostname|node|serial") ||
+    if (kj_is_one_of(name.text, DEVICE_WORDS) ||
         (kj_is_one_of(name.text, "gpu") && strcmp(words.text, "gpu") != 0) ||
         strcmp(words.text, "index") == 0)
         return cycle_of(table, column) ? 3 : 0;
     /* These may as well be a load or the name of a phase. */
-    if (kj_is_one_of(words.text, "gpu|id|name|socket|source|component|metric|uuid|pci|idx|rank|"
-                                 "local rank|package"))
+    if (kj_is_one_of(words.text, VAGUE_DEVICE_WORDS))
         return alternates(table, column);
     return divides_stamps(layout, column, &words);
 }
@@ -217,9 +232,28 @@ static size_t rows_in_burst(const struct kj_layout *layout)
     return 1;
 }
 
+/* Whether the column takes turns among the rows of one key, as hosts do that each have a GPU 0. */
+static bool divides_key(const struct kj_layout *layout, size_t column)
+{
+    const struct kj_table *table = layout->table;
+    struct kj_words words = kj_split_words(table->names[column]);
+    words = kj_other_words(&words, "id|idx|index|name|number|no");
+    if (holds_readings(table, column) ||
+        !kj_is_one_of(words.text, DEVICE_WORDS "|" VAGUE_DEVICE_WORDS))
+        return false;
+    struct kj_table one_key = {.sample = KJ_NEW(struct kj_row, table->sample_count)};
+    for (const struct kj_row *row = table->sample; row < table->sample + table->sample_count; row++)
+        if (strcmp(kj_cell(row, layout->key_column), kj_cell(table->sample, layout->key_column)) ==
+            0)
+            one_key.sample[one_key.sample_count++] = *row;
+    bool divides = alternates(&one_key, column);
+    free(one_key.sample);
+    return divides;
+}
+
 void kj_choose_devices(struct kj_layout *layout)
 {
-    layout->key_column = KJ_NO_COLUMN;
+    layout->key_column = layout->second_key_column = KJ_NO_COLUMN;
     layout->devices_in_turn = 1;
     int best = 0;
     for (size_t i = 0; i < layout->table->width; i++) {
@@ -237,4 +271,7 @@ void kj_choose_devices(struct kj_layout *layout)
         layout->key_column = KJ_NO_COLUMN;
         layout->devices_in_turn = rows_in_burst(layout);
     }
+    for (size_t i = 0; i < layout->table->width && layout->key_column != KJ_NO_COLUMN; i++)
+        if (divides_key(layout, i))
+            layout->second_key_column = i;
 }

@@ -181,7 +181,25 @@ static void add_value(struct kj_layout *layout, struct kj_value_column value)
 static bool is_structural(const struct kj_layout *layout, size_t column)
 {
     return column == layout->time.column || column == layout->time.date_column ||
-           column == layout->key_column;
+           column == layout->key_column || column == layout->second_key_column;
+}
+
+/* On alternating current, volts times amperes is more than the power. A factor is that of the
+ * current of the same name, or without a name that of all. */
+static size_t find_power_factor(const struct kj_table *table, const struct kj_words *current)
+{
+    struct kj_words subject = kj_other_words(current, "current|curr|rms|i");
+    size_t column = KJ_NO_COLUMN;
+    for (size_t i = 0; i < table->width; i++) {
+        struct kj_words words = kj_split_words(table->names[i]);
+        if (!kj_has_words(&words, "pf|power factor|cos phi|cosphi") || !profile_of(table, i).count)
+            continue;
+        words = kj_other_words(&words, "pf|power|factor|cos|phi|cosphi");
+        if (strcmp(words.text, subject.text) == 0)
+            return i;
+        column = *words.text ? column : i;
+    }
+    return column;
 }
 
 static bool consider(struct choice *choice, size_t column)
@@ -189,7 +207,9 @@ static bool consider(struct choice *choice, size_t column)
     struct kj_layout *layout = choice->layout;
     const struct kj_table *table = layout->table;
     struct kj_words words = kj_split_words(table->names[column]);
-    const struct kj_unit *unit = stated_unit(table, column, &words);
+    const struct kj_unit *unit = column == layout->labelled_column
+                                     ? layout->labelled_unit
+                                     : stated_unit(table, column, &words);
     struct kj_value_column value = {.column = column,
                                     .meaning = kj_column_meaning(&words, unit, layout->log->format),
                                     .scale = 1};
@@ -214,6 +234,7 @@ static bool consider(struct choice *choice, size_t column)
         value.scale = unit->scale;
     else if (!assume_unit(layout, &value))
         return false;
+    value.factor_column = *quantity == KJ_CURRENT ? find_power_factor(table, &words) : KJ_NO_COLUMN;
     add_value(layout, value);
     return true;
 }

@@ -125,9 +125,16 @@ struct kj_words kj_track_subject(const struct kj_track *track)
     struct kj_words subject = track->words;
     if (!kj_has_words(&subject, "power|energy|voltage|current"))
         subject = kj_other_words(&subject, "p|e|i|u");
+    /* Vin and Iin, or U1 and I1, are about the same. */
+    const char *rest = subject.text + 1;
+    if (*subject.text && strchr("viup", *subject.text)) {
+        struct kj_words shorter = kj_split_words(rest);
+        if (kj_is_digit(*rest) || kj_is_one_of(kj_other_words(&shorter, "").text, "in|out"))
+            subject = shorter;
+    }
     return kj_other_words(&subject,
                           "power|pwr|energy|voltage|current|curr|draw|drawn|usage|used|consumption|"
                           "consumed|cumulative|cum|accumulated|counter|delta|interval|instant|"
                           "instantaneous|inst|average|avg|mean|raw|smoothed|filtered|rolling|rms|"
-                          "active|real|reading|value|measured");
+                          "moving|running|median|active|real|reading|value|measured");
 }

@@ -21,6 +21,7 @@ enum kj_log_format {
 struct kj_track {
     struct kj_sensor_info info;
     struct kj_words words; /* of the column's name */
+    bool has_power_factor; /* a current that was multiplied by it */
     uint32_t device;
     struct kj_reading *readings;
     size_t count;

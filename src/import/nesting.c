@@ -125,6 +125,16 @@ static bool is_channel(const struct sensor *sensor)
     return kj_has_words(&sensor->track->words, "skt|ch");
 }
 
+/* What leaves a supply has entered it. */
+static bool feeds(const struct sensor *input, const struct sensor *output)
+{
+    return input->device == output->device && is_original(input) &&
+           kj_has_words(&input->subject, "in|input") &&
+           !kj_has_words(&input->subject, "out|output") &&
+           strcmp(kj_other_words(&input->subject, "in|input|ac").text,
+                  kj_other_words(&output->subject, "out|output|dc").text) == 0;
+}
+
 static const struct sensor *container_of(const struct nest *nest, const struct sensor *sensor)
 {
     const struct sensor *end = nest->sensors + nest->count;
@@ -132,6 +142,10 @@ static const struct sensor *container_of(const struct nest *nest, const struct s
     if (nest->log->format != KJ_ANY_TABLE && is_channel(sensor))
         for (const struct sensor *other = nest->sensors; other < end; other++)
             if (other->part == sensor->part && !is_channel(other))
+                return other;
+    if (kj_has_words(&sensor->subject, "out|output"))
+        for (const struct sensor *other = nest->sensors; other < end; other++)
+            if (feeds(other, sensor))
                 return other;
     for (const enum kj_part *part = kj_part_traits[sensor->part].inside; *part; part++) {
         const struct sensor *elsewhere = NULL;
@@ -157,6 +171,26 @@ static bool is_outermost(const struct nest *nest, const struct sensor *sensor)
            !container_of(nest, sensor);
 }
 
+/* Means may agree by chance, as those of one busy card and three idle ones. */
+static bool is_sum_in_most_rows(const struct nest *nest, const struct sensor *total)
+{
+    size_t rows = total->track->count, differing = 0;
+    double *sums_w = KJ_NEW(double, rows);
+    bool comparable = true;
+    for (const struct sensor *sensor = nest->sensors; sensor < nest->sensors + nest->count;
+         sensor++) {
+        if (!is_outermost(nest, sensor))
+            continue;
+        comparable &= sensor->track->info.quantity == KJ_POWER && sensor->track->count == rows;
+        for (size_t row = 0; comparable && sensor != total && row < rows; row++)
+            sums_w[row] += sensor->track->readings[row].value;
+    }
+    for (size_t row = 0; comparable && row < rows; row++)
+        differing += fabs(sums_w[row] - total->track->readings[row].value) > 0.05 * total->mean_w;
+    free(sums_w);
+    return 2 * differing <= rows;
+}
+
 /* A column is the total if it equals the sum of the others, or is called just "power" and is
  * no less than that. */
 static void find_unnamed_total(struct nest *nest)
@@ -176,7 +210,8 @@ static void find_unnamed_total(struct nest *nest)
         return;
     double others_w = sum_w - largest->mean_w;
     if (largest->part == KJ_PART_UNKNOWN &&
-        ((count > 2 && agree(largest->mean_w, others_w, 0.002)) ||
+        ((count > 2 && agree(largest->mean_w, others_w, 0.002) &&
+          is_sum_in_most_rows(nest, largest)) ||
          (unnamed == 1 && !*largest->subject.text && largest->mean_w >= 0.98 * others_w)))
         largest->part = KJ_PART_TOTAL;
 }

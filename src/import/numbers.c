@@ -129,7 +129,7 @@ bool kj_parse_number(const char *text, char decimal, struct kj_number *number)
     }
     while (*text == ' ')
         text++;
-    number->suffix = text;
+    number->suffix = *text == '#' && text[-1] == ' ' ? "" : text; /* a comment */
     return fabs(number->value) < 1e30;
 }
 

@@ -112,11 +112,14 @@ static bool add_source(struct reader *reader, const struct kj_row *row, const ch
 static struct source *source_of(struct reader *reader, const struct kj_row *row)
 {
     const struct kj_layout *layout = &reader->layout;
-    char turn[24];
+    char made[2 * KJ_NAME_SIZE];
     const char *key = kj_cell(row, layout->key_column);
     if (layout->devices_in_turn > 1) {
-        snprintf(turn, sizeof turn, "%zu", layout->log->row_count % layout->devices_in_turn);
-        key = turn;
+        snprintf(made, sizeof made, "%zu", layout->log->row_count % layout->devices_in_turn);
+        key = made;
+    } else if (layout->second_key_column != KJ_NO_COLUMN) {
+        snprintf(made, sizeof made, "%s %s", kj_cell(row, layout->second_key_column), key);
+        key = made;
     }
     for (size_t tried = 0; tried < reader->source_count; tried++) {
         if (++reader->latest_source >= reader->source_count)
@@ -156,6 +159,15 @@ static double read_value(struct kj_layout *layout, const struct kj_row *row,
     return NAN;
 }
 
+/* NAN unless it is a share or a percentage. */
+static double power_factor(const char *cell)
+{
+    struct kj_number number;
+    if (!kj_parse_number(cell, 0, &number) || fabs(number.value) > 100)
+        return NAN;
+    return fabs(number.value) / (fabs(number.value) > 1.5 ? 100 : 1);
+}
+
 static bool read_values(struct reader *reader, const struct kj_row *row,
                         const struct source *source, double time_s)
 {
@@ -167,6 +179,8 @@ static bool read_values(struct reader *reader, const struct kj_row *row,
         uint32_t index = source->first_track + (uint32_t)value->track;
         struct kj_track *track = &log->tracks[index];
         double read = read_value(layout, row, value);
+        if ((track->has_power_factor = value->factor_column != KJ_NO_COLUMN))
+            read *= power_factor(kj_cell(row, value->factor_column));
         if (track->row != log->row_count) {
             if (!kj_log_add_reading(log, index, time_s, read))
                 return false;
@@ -218,10 +232,26 @@ static bool read_anchor(struct reader *reader, const struct kj_row *row, double 
     return !log->lines->failed;
 }
 
+/* False if the row measures something else than its column is read for. */
+static bool take_unit_of_row(struct kj_layout *layout, const struct kj_row *row)
+{
+    for (size_t i = 0; layout->labelled_unit && i < layout->value_count; i++) {
+        if (layout->values[i].column != layout->labelled_column)
+            continue;
+        const struct kj_unit *unit = kj_labelled_unit(layout, row);
+        if (!unit || unit->quantity != layout->labelled_unit->quantity)
+            return false;
+        if (!layout->log->options->unit || layout->log->options->shared)
+            layout->values[i].scale = unit->scale;
+    }
+    return true;
+}
+
 static bool is_cut(const struct reader *reader, const struct kj_row *row)
 {
     const struct kj_layout *layout = &reader->layout;
-    if (row->cut || !kj_table_may_end_in(layout->table, row, layout->key_column))
+    if (row->cut || layout->second_key_column != KJ_NO_COLUMN ||
+        !kj_table_may_end_in(layout->table, row, layout->key_column))
         return row->cut;
     const char *key = kj_cell(row, layout->key_column);
     bool cut = false;
@@ -262,6 +292,8 @@ static bool read_row(struct reader *reader, const struct kj_row *row)
     if (!kj_table_check_width(table, row) ||
         (anchored && !log->from_zero && !read_anchor(reader, row, time_s)))
         return false;
+    if (!take_unit_of_row(layout, row))
+        return true;
     struct source *source = source_of(reader, row);
     if (!source)
         return false;
@@ -311,6 +343,7 @@ static bool read_table(struct reader *reader)
     if (!kj_choose_time(layout))
         return false;
     kj_choose_devices(layout);
+    kj_find_labelled_column(layout);
     if (!kj_choose_values(layout))
         return false;
     if (!layout->value_count)

@@ -76,6 +76,29 @@ static void find_decimal_marks(struct kj_table *table)
             table->decimal[column] = points ? '.' : ',';
 }
 
+/* Where semicolons separate cells, 1.050 may well be a thousand and fifty: sensors give whole
+ * milliwatts, and a writer of three decimals would not also write 950. */
+static bool check_points(struct kj_table *table, size_t column)
+{
+    const struct kj_row *pointed = NULL;
+    bool whole = false, padded = false;
+    for (const struct kj_row *row = table->sample; row < table->sample + table->sample_count;
+         row++) {
+        const char *cell = kj_cell(row, column), *point = strchr(cell, '.');
+        if (!*cell || cell[strspn(cell, "0123456789.")])
+            continue;
+        whole |= !point && *cell != '0';
+        padded |= point && cell[strlen(cell) - 1] == '0';
+        pointed = point && !pointed ? row : pointed;
+    }
+    const struct kj_unit *unit = kj_unit_of_name(table->names[column]);
+    return !pointed || !unit || !(unit->scale < 0.01 || (whole && padded)) ||
+           KJ_REFUSE(table->lines, pointed->line,
+                     "the point in \"%.40s\" may mark decimals or thousands; save the file without "
+                     "marks for thousands, or with commas between cells",
+                     kj_cell(pointed, column));
+}
+
 /* Such as the dashes under a header. */
 static bool is_rule(const struct kj_row *row)
 {
@@ -128,6 +151,9 @@ bool kj_table_open(struct kj_table *table, struct kj_lines *lines)
     table->typical = find_typical_row(table);
     kj_name_columns(table);
     find_decimal_marks(table);
+    for (size_t i = 0; i < table->width && table->rows.separator == ';'; i++)
+        if (!table->decimal[i] && !check_points(table, i))
+            return false;
     kj_lines_rewind(lines, false);
     return true;
 }
@@ -158,7 +184,14 @@ bool kj_table_may_end_in(const struct kj_table *table, const struct kj_row *row,
 
 bool kj_table_check_width(struct kj_table *table, const struct kj_row *row)
 {
-    return !table->header || row->count <= table->width ||
+    if (!table->header || row->count <= table->width)
+        return true;
+    /* A remark, or a summary beside the table, moves no cell. */
+    size_t last = table->width - 1;
+    const char *extra = row->cells[table->width];
+    bool remark = table->typical->count <= table->width && !kj_is_value(extra) &&
+                  kj_is_value(row->cells[last]) && kj_is_value(kj_cell(table->typical, last));
+    return remark || (!*extra && kj_is_value(row->cells[last])) ||
            KJ_REFUSE(table->lines, row->line,
                      "the row has %zu cells but the header names %zu; name every column, and put "
                      "quotes around cells that hold the separator",

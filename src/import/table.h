@@ -34,7 +34,7 @@ struct kj_row *kj_table_next(struct kj_table *table);
 /* Whether the file ends without a line end in this cell, or before it. */
 bool kj_table_may_end_in(const struct kj_table *table, const struct kj_row *row, size_t column);
 
-/* Refuses a row that has more cells than the header has names. */
+/* Refuses a row whose cells beyond the header's names may have moved the others. */
 bool kj_table_check_width(struct kj_table *table, const struct kj_row *row);
 
 /* False if the cell is no number; the table has then failed if it could be two numbers. */

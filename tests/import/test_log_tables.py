@@ -54,6 +54,7 @@ SPELLINGS = {
     "parts and total": "time_s,cpu_w,gpu_w,total_w\n0,100,800,1000\n1,100,1300,1500\n"
     "2,100,1800,2000\n",
     "parts and their sum": "time_s,x_w,y_w,z_w\n0,100,900,1000\n1,100,1400,1500\n2,100,1900,2000\n",
+    "a sum by chance": "time_s,x_w,y_w,z_w\n0,250,350,400\n2,1250,350,400\n",
     "parts that fill a package": "time_s,package_w,cpu_w,gpu_w,dram_w\n"
     "0,1500,400,900,150\n2,1500,900,400,150\n",
     "a card beside a package": "time_s,package_w,cpu_w,gpu_w\n0,900,800,600\n2,900,800,600\n",
@@ -64,6 +65,24 @@ SPELLINGS = {
     "a device's watts are no key": "time_s,gpu_w\n0,1500\n1,1500\n2,1500\n",
     "other times": "cpu_time_s,timestamp,power_w\n0,1711360800,1500\n9,1711360802,1500\n",
     "no unit needed": "time_s,power_w,energy,voltage\n0,1500,0,5000\n2,1500,7,5000\n",
+    "a unit for each row": "time_s,power,unit\n0,1,kW\n1,1500,W\n2,2,kW\n",
+    "a row for each metric": "time_s,metric,value\n"
+    + "".join(f"{t},power_w,1500\n{t},temp_c,50\n{t},power_limit_w,3000\n" for t in range(3)),
+    "hosts and their cards": "time_s,host,gpu,power_w\n"
+    + "".join(f"{t},a,0,100\n{t},a,1,300\n{t},b,0,500\n{t},b,1,600\n" for t in range(3)),
+    "when the run began": "began,time,power_w\n09:00:00,10:00:00,1500\n09:00:00,10:00:02,1500\n",
+    "when the count began": "began,time_s,power_w\n09:00:00,0,1500\n09:00:00,2,1500\n",
+    "digits for date and time": "date,time,power_w\n20240305,105959,1500\n20240305,110001,1500\n",
+    "a count that spells a date": "time_ns,power_w\n20240305100000,1500\n20242305100000,1500\n",
+    "minutes and seconds": "Time (mm:ss),power_w\n00:59,1500\n01:01,1500\n",
+    "power factors": "time_s,L1 U (V),L1 I (A),L1 PF,L2 U (V),L2 I (A),L2 PF\n"
+    "0,200,10,0.5,100,20,0.25\n2,200,10,0.5,100,20,0.25\n",
+    "numbered supplies": "time_s,V1 (V),I1 (A),V2 (V),I2 (A)\n0,50,20,25,20\n2,50,20,25,20\n",
+    "both sides of a supply": "time_s,input_w,output_w\n0,1500,1300\n2,1500,1300\n",
+    "a moving average": "time_s,Power (W),Moving average (W)\n0,1000,900\n2,2000,1200\n",
+    "kilowatt hours in two words": "time_s,Energy (kW h)\n0,0\n2,0.00083333333\n",
+    "remarks": "time_s,power_w\n0,1000,start\n1,1500 # warm\n2,2000\n",
+    "a summary beside": "time_s,power_w,,,\n0,1000,,Mean,1500\n1,1500,,Sum,4500\n2,2000,,,\n",
     "phases are no sensors": "time_s,name,power_w\n0,idle,1000\n1,idle,1500\n2,load,2000\n",
 }
 
@@ -84,6 +103,13 @@ def test_spelling(machine, name):
         "March 5, 2024 10:00:00|March 5, 2024 10:00:01|March 5, 2024 10:00:02",
         "Tue Mar  5 10:00:00 CET 2024|Tue Mar  5 10:00:01 CET 2024|Tue Mar  5 10:00:02 CET 2024",
         "23:59:59.5|00:00:00.5|00:00:01.5",
+        "20240305105959|20240305110000|20240305110001",
+        "20240305T105959.5Z|20240305T110000.5Z|20240305T110001.5Z",
+        "05/Mar/2024:10:00:00 +0100|05/Mar/2024:10:00:01 +0100|05/Mar/2024:10:00:02 +0100",
+        "Mar  5 23:59:59|Mar  6 00:00:00|Mar  6 00:00:01",
+        "11:59:59\u202fa.m.|12:00:00\u202fp.m.|12:00:01\u202fp.m.",
+        "|".join(f"Tue Mar 05 2024 10:00:0{i} GMT+0100 (Central European Time)" for i in range(3)),
+        "0 days 23:59:59|1 days 00:00:00|1 day, 0:00:01",
         "59:59.5|00:00.5|00:01.5",
         "2024-10-27 02:59:58|2024-10-27 02:59:59|2024-10-27 02:00:00",
         "2024-03-31 01:59:58|2024-03-31 01:59:59|2024-03-31 03:00:00",
@@ -120,6 +146,11 @@ def test_energy_of_each_row(machine):
     assert "energy of each row" in warnings_of(report)
 
 
+def test_energy_of_each_row_is_known_by_the_power_beside_it(machine):
+    rows = "".join(f"{second},{100 + second},{100 + second}\n" for second in range(1, 11))
+    assert report_on(machine, "time_s,power_w,energy_j\n" + rows)["total"]["energy_j"] == 1055
+
+
 def test_one_garbled_value_is_named(machine):
     rows = "".join(f"{second},{'1.0.1' if second == 7 else 10}\n" for second in range(41))
     report = report_on(machine, "time_s,power_w\n" + rows)
@@ -138,6 +169,8 @@ def test_one_garbled_value_is_named(machine):
             ["--time-unit", "ms"],
             0.5,
         ),
+        ("time,power_w\n10:30,5\n10:31,5\n", ["line 2", "10:30"], ["--time-unit", "s"], 5),
+        ("time,power_w\n10:30,5\n10:31,5\n", ["--time-unit"], ["--time-unit", "min"], 300),
         ("time_s,x,y\n0,1,2\n1,1,2\n", ['"x", "y"', "--column"], ["--column", "y"], 2),
         ("time_s,x,y\n0,3,2\n1,3,2\n", ["--column"], ["--column", "3", "--unit", "kW"], 2000),
         ("n,power_w\n0,5\n1,5\n", ["--time-column"], ["--time-column", "n"], 5),
@@ -170,6 +203,9 @@ def test_ambiguity_is_named_and_an_option_settles_it(machine, text, named, optio
         ('time_s,power_w\n0,"1,234"\n1,"1,235"\n', 'line 2: the comma in "1,234"'),
         ("time_s,power_w\n0,5\n1,5\ntime_s,power_mw\n2,5000\n", "line 4: a header with other"),
         ("time,power_w\n2024-02-30 10:00:00,5\n2024-02-30 10:00:01,5\n", "is no date"),
+        ("time_s;power_mw\n0;120.000\n1;121.500\n", 'line 2: the point in "120.000"'),
+        ("time_s;power_w\n0;950\n1;1.050\n", 'line 3: the point in "1.050"'),
+        ("time_s,power_w,phase\n0,12,idle\n1,12,idle\n2,12,5,idle\n", "line 4: the row has 4"),
         ("t\0i\0m\0e\0", "UTF-8"),
         pytest.param("x" * (2 << 20), "limit of 1 MiB", id="long line"),
     ],
@@ -232,6 +268,14 @@ def kernels_of(machine, text):
         'name,start_s,end_s\n"f<a, 2>",0.25,0.5\ng,0.5,1.5\n"f<a, 2>",1.5,1.75\n',
         "name,start_s,end_s\nf<a, 2>,1.5,1.75\ng,0.5,1.5\nf<a, 2>,0.25,0.5\nTotal,2.25,3.75\n",
         "Run 7\nEnd (ms);Start (ms);Kernel\n500;250,0;f<a, 2>\n1500;500;g\n1750;1500;f<a, 2>\n",
+        "name start_s end_s\nf<a, 2> 0.25 0.5\ng 0.5 1.5\nf<a, 2> 1.5 1.75\n",
+        "op,gpu_start_ms,gpu_end\nf<a, 2>,250,500\ng,500,1500\nf<a, 2>,1500,1750\n",
+        "kernel,name,t0,t1\n7,f<a, 2>,0.25,0.5\n8,g,0.5,1.5\n9,f<a, 2>,1.5,1.75\n",
+        "task,start_ms,elapsed\nf<a, 2>,250,250\ng,500,1000\nf<a, 2>,1500,250\nTotal,,1500\n",
+        "name,start_s,end_s\nf<a, 2>,0.25,0.5\ng,0.5,1.5\nf<a, 2>,1.5,1.75\n"
+        "Sum,2.25,3.75\nAverage,0.75,1.25\n",
+        '==7== Profiling result:\nStart,Duration,Name\ns,ms,\n0.25,250,"f<a, 2> [3]"\n'
+        '0.5,1000,g [4]\n1.5,250,"f<a, 2> [5]"\n',
         "name\tstart_us\tduration_us\nf<a, 2>\t250000\t250000\ng\t5e5\t1e6\n"
         "f<a, 2>\t1.5e6\t250000\n",
     ],
@@ -251,6 +295,9 @@ def test_kernels_called_like_other_things(machine):
         ("name,start_s\nk,0\n", "no column is called end_s"),
         ("name,start_s,end_s\nk,0,1\nk,2,1\n", "line 3: the launch ends"),
         ("name,start_s,end_s\nk,0,1\nk,N/A,2\n", 'line 3: "N/A"'),
+        ("name,start_s,end_s\nk,0,1\nread, sort, write,1,2\n", "line 3: the row has 5 cells"),
+        ("name,start_s,end_s\nk,0,1\nname,start_ms,end_ms\nk,1000,2000\n", "line 3: a header"),
+        ("name,start_s,duration_s\nk,3,-1\n", 'line 2: the duration "-1"'),
         ("name,start_s,end_s\nk,0,5,1,5\n", "line 2: the row has 5 cells"),
     ],
 )
