@@ -187,11 +187,15 @@ static void draw_host(struct player *player)
     struct sim_grid *grid = player->grid;
     size_t steps = (size_t)((double)grid->count * grid->cell_s / HOST_STEP_S);
     struct sim_grid load = {KJ_NEW(double, steps + 1), steps, HOST_STEP_S};
-    double unit_w = SIM_HOST_SHARE * program->idle_w;
+    double unit_w = SIM_HOST_SHARE * program->idle_w, waited_s = 0;
     for (size_t i = 0; i < run->problem.launch_count; i++) {
         const struct kj_launch *launch = &run->launches[i];
-        deposit(&load, launch->start_s, launch->end_s, 1);
-        deposit(grid, launch->start_s, launch->end_s, unit_w);
+        double from_s = fmax(launch->start_s, program->thread_per_queue ? 0 : waited_s);
+        waited_s = fmax(waited_s, launch->end_s);
+        if (from_s >= launch->end_s)
+            continue;
+        deposit(&load, from_s, launch->end_s, 1);
+        deposit(grid, from_s, launch->end_s, unit_w);
     }
     for (double time_s = 0; program->host == SIM_HOST_APART && time_s < program->work_s;) {
         double until_s = time_s + sim_between(player->seed, 0.05, 0.5);

@@ -41,6 +41,7 @@ struct sim_program {
     double context_share;            /* of idle power, missing until a context opens */
     double foreign_w;                /* drawn by another process for the middle fifth */
     enum sim_host host;
+    bool thread_per_queue; /* or else one thread waits for all queues */
 };
 
 /* The watts that one unit of the host's load draws, over idle power. */

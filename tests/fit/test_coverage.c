@@ -44,6 +44,23 @@ static void note(struct score *score, double true_j, double energy_j, struct sim
         true_j > 2 * interval.high_j - energy_j || true_j < 2 * interval.low_j - energy_j;
 }
 
+/* Notes every kernel in each score. The list ends with NULL. */
+static void try_program(const struct sim_sensor *sensor, const struct sim_program *program,
+                        uint64_t seed, struct score *const *scores)
+{
+    struct sim_run run;
+    struct kj_fit fit;
+    struct kj_error error;
+    sim_run_make(&run, sensor, program, seed);
+    assert_true(kj_fit_power(&run.problem, &fit, &error));
+    for (size_t i = 0; i < program->kinds; i++)
+        for (size_t j = 0; run.true_j[i] > 0 && scores[j]; j++)
+            note(scores[j], run.true_j[i], fit.columns[i].energy_j,
+                 sim_interval_of(&run, &fit, i, 1));
+    kj_fit_free(&fit);
+    sim_run_free(&run);
+}
+
 /* Returns the share held. */
 static double show(const char *name, struct score *score)
 {
@@ -65,19 +82,8 @@ UNIT_TEST(intervals_hold_the_truth)
     for (uint64_t seed = first_seed; seed < first_seed + runs; seed++) {
         size_t sensor = seed % sim_sensor_count, order = seed / sim_sensor_count % SIM_ORDERS;
         struct sim_program program = invent_program(&sim_sensors[sensor], order, ~seed);
-        struct sim_run run;
-        struct kj_fit fit;
-        struct kj_error error;
-        sim_run_make(&run, &sim_sensors[sensor], &program, seed);
-        assert_true(kj_fit_power(&run.problem, &fit, &error));
-        for (size_t i = 0; i < program.kinds; i++) {
-            struct score *scores[] = {&all, &by_sensor[sensor], &by_order[order]};
-            for (size_t j = 0; run.true_j[i] > 0 && j < KJ_COUNT(scores); j++)
-                note(scores[j], run.true_j[i], fit.columns[i].energy_j,
-                     sim_interval_of(&run, &fit, i, 1));
-        }
-        kj_fit_free(&fit);
-        sim_run_free(&run);
+        try_program(&sim_sensors[sensor], &program, seed,
+                    (struct score *[]){&all, &by_sensor[sensor], &by_order[order], NULL});
     }
     double worst = 1;
     for (size_t i = 0; i < sim_sensor_count; i++)
@@ -92,12 +98,39 @@ UNIT_TEST(intervals_hold_the_truth)
     assert_true(error < 0.02);
 }
 
+UNIT_TEST(intervals_hold_where_the_host_shares_the_sensor)
+{
+    const struct sim_sensor *sensor = sim_sensor_named("fast counter");
+    struct score apart = {0}, spinning = {0}, by_order[SIM_ORDERS] = {0};
+    for (uint64_t seed = first_seed; seed < first_seed + runs / 2; seed++) {
+        uint64_t order = seed % SIM_ORDERS, variant = seed / SIM_ORDERS, chance = seed;
+        struct sim_program program = invent_program(sensor, order, ~seed);
+        program.work_s = sim_between(&chance, 3, 10);
+        program.launch_s = exp(sim_between(&chance, log(0.001), log(0.2)));
+        program.host = variant % 2 ? SIM_HOST_SPINS : SIM_HOST_APART;
+        program.thread_per_queue = variant / 2 % 2;
+        try_program(sensor, &program, seed,
+                    (struct score *[]){variant % 2 ? &spinning : &apart, &by_order[order], NULL});
+    }
+    double worst = 1;
+    for (size_t i = 0; i < SIM_ORDERS; i++)
+        worst = fmin(worst, show(sim_order_names[i], &by_order[i]));
+    double error = kj_median(apart.errors, apart.count);
+    double held = fmin(show("host also apart", &apart), show("host only waiting", &spinning));
+    assert_true(held >= 0.92);
+    assert_true(worst >= 0.8);
+    assert_true(error < 0.05);
+}
+
 int main(int argc, char **argv)
 {
     if (argc == 3) {
         first_seed = strtoul(argv[1], NULL, 10);
         runs = strtoul(argv[2], NULL, 10);
     }
-    const struct CMUnitTest tests[] = {cmocka_unit_test(intervals_hold_the_truth)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(intervals_hold_the_truth),
+        cmocka_unit_test(intervals_hold_where_the_host_shares_the_sensor),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

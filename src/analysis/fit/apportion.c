@@ -166,13 +166,25 @@ static double extra_w(const struct ledger *ledger, size_t row, size_t column)
            kj_extra_w(ledger->model, ledger->steps + row * ledger->equations->size, column);
 }
 
+/* How far the loads follow the launches is itself in doubt, and the kernels get what they do not.
+ */
+static double following_doubt_w(struct ledger *ledger, size_t row)
+{
+    const struct kj_model *model = ledger->model;
+    double watts = 0;
+    for (size_t i = KJ_FIRST_COVARIATE; i < model->track_count && row + 1 < ledger->rows; i++)
+        watts += model->tracks[i].following_sd * value_of(ledger, row, kj_track_index(model, i)) *
+                 kj_random_normal(&ledger->seed);
+    return watts;
+}
+
 /* Writes one row's energies. Columns that share a slot scatter around it by the prior. */
 static void add_up(struct ledger *ledger, size_t row, double *energies_j)
 {
     const struct kj_model *model = ledger->model;
     size_t columns = model->problem->column_count, slots = model->slot_count;
     double *left_j = ledger->left_j + row * slots, *slot_s = KJ_NEW(double, slots);
-    double idle_w = value_of(ledger, row, kj_idle_index(model));
+    double common_w = value_of(ledger, row, kj_idle_index(model)) + following_doubt_w(ledger, row);
     double additivity = value_of(ledger, row, kj_linear_count(model) + KJ_ADDITIVITY);
     for (size_t i = 0; i < columns; i++) {
         struct kj_exposure time = model->exposures[i];
@@ -182,7 +194,7 @@ static void add_up(struct ledger *ledger, size_t row, double *energies_j)
             own_j = ledger->explanation->kernel_prior.sd * kj_random_normal(&ledger->seed) *
                     time.shared_s;
         energies_j[i] =
-            idle_w * time.shared_s + own_j +
+            common_w * time.shared_s + own_j +
             extra_w(ledger, row, i) * (time.shared_s + additivity * (time.busy_s - time.shared_s));
         left_j[slot] -= own_j;
         slot_s[slot] += time.shared_s;
@@ -239,9 +251,11 @@ static void describe_rest(const struct ledger *ledger, struct kj_fit *fit)
     double counted_s = kj_counted_s(problem, -INFINITY, INFINITY);
     double known_w =
         KNOWN_SHARE * fmax(counted_s > 0 ? problem->total_j / counted_s : 0, model->peak_w / 2);
-    double busy_s = 0;
-    for (size_t i = 0; i < problem->column_count; i++)
+    double busy_s = 0, overlap_s = 0;
+    for (size_t i = 0; i < problem->column_count; i++) {
         busy_s += model->exposures[i].shared_s;
+        overlap_s += model->exposures[i].busy_s - model->exposures[i].shared_s;
+    }
     fit->idle_w = value_of(ledger, mean, kj_idle_index(model));
     fit->idle_known =
         model->rest_s > 1.5 * model->period_s && spread_of(ledger, kj_idle_index(model)) < known_w;
@@ -249,7 +263,8 @@ static void describe_rest(const struct ledger *ledger, struct kj_fit *fit)
         size_t unknown = kj_track_index(model, KJ_FIRST_COVARIATE + i);
         double watts = value_of(ledger, mean, unknown), sd_w = spread_of(ledger, unknown);
         const struct kj_track *track = &model->tracks[KJ_FIRST_COVARIATE + i];
-        double amount = kj_track_integral(track, problem) + track->following * busy_s;
+        double amount = kj_track_integral(track, problem) +
+                        track->following * (busy_s + track->stacking * overlap_s);
         double own_sd_w = sqrt(fmax(
             0, sd_w * sd_w - kj_square(COVARIATE_DOUBT * ledger->explanation->watts[unknown])));
         bool separable = 2 * own_sd_w * fabs(track->following) <= known_w;

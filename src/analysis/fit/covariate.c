@@ -65,7 +65,12 @@ static struct steps read_steps(const struct kj_covariate *covariate)
     return steps;
 }
 
-static void note_launches(struct steps *steps, const struct kj_edges *launches)
+static double busy_with(long running, double stacking)
+{
+    return running ? 1 + stacking * (double)(running - 1) : 0;
+}
+
+static void note_launches(struct steps *steps, const struct kj_edges *launches, double stacking)
 {
     size_t next = 0;
     long running = 0;
@@ -74,16 +79,21 @@ static void note_launches(struct steps *steps, const struct kj_edges *launches)
         double now_s = step->from_s, busy_s = 0;
         for (; next < launches->count && launches->times[next] < step->to_s; next++) {
             double time_s = fmax(now_s, launches->times[next]);
-            busy_s += running ? time_s - now_s : 0;
+            busy_s += busy_with(running, stacking) * (time_s - now_s);
             now_s = time_s;
             running += launches->codes[next] & 1 ? -1 : 1;
         }
-        step->busy = (busy_s + (running ? step->to_s - now_s : 0)) / length_s(step);
+        step->busy =
+            (busy_s + busy_with(running, stacking) * (step->to_s - now_s)) / length_s(step);
     }
 }
 
-/* How far the load rises when launches start. */
-static double quick_following(const struct steps *steps)
+struct rise {
+    double following; /* how far the load rises when launches start */
+    double explained; /* the part of its squared changes that this accounts for */
+};
+
+static struct rise quick_rise(const struct steps *steps)
 {
     double products = 0, squares = 0.1;
     for (size_t i = 2; i < steps->count; i++) {
@@ -91,7 +101,22 @@ static double quick_following(const struct steps *steps)
         products += (now->load - before->load) * (now->busy - before->busy);
         squares += kj_square(now->busy - before->busy);
     }
-    return kj_clamp(products / squares, 0, steps->peak);
+    double following = kj_clamp(products / squares, 0, steps->peak);
+    return (struct rise){following, following * products};
+}
+
+/* One thread may wait for all queues, or one for each. */
+static double best_stacking(struct steps *steps, const struct kj_edges *launches)
+{
+    static const double choices[] = {0, 0.5, 1};
+    double best = 0, most = 0;
+    for (size_t i = 0; i < KJ_COUNT(choices); i++) {
+        note_launches(steps, launches, choices[i]);
+        double explained = quick_rise(steps).explained;
+        best = explained > most ? choices[i] : best;
+        most = fmax(most, explained);
+    }
+    return best;
 }
 
 /* How far the running sum of the rest strays by error alone. Where ticks nearly divide the period,
@@ -165,10 +190,14 @@ static double keep_departures(struct steps *steps, double following)
     return area;
 }
 
+struct slope {
+    double value, sd;
+};
+
 /* Puts all that the departures leave into a constant and the following part, and returns that. */
-static double absorb_remainder(struct steps *steps, double following)
+static struct slope absorb_remainder(struct steps *steps, double following)
 {
-    double time_s = 0, x = 0, y = 0, xx = 0, xy = 0;
+    double time_s = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0;
     for (size_t i = 0; i < steps->count; i++) {
         const struct step *step = &steps->all[i];
         double left = step->load - step->rest - following * step->busy, weight = length_s(step);
@@ -177,19 +206,21 @@ static double absorb_remainder(struct steps *steps, double following)
         y += weight * left;
         xx += weight * step->busy * step->busy;
         xy += weight * step->busy * left;
+        yy += weight * left * left;
     }
-    double more = (xy - x * y / time_s) / (xx - x * x / time_s + 1e-3 * time_s);
+    double spread = xx - x * x / time_s + 1e-3 * time_s, more = (xy - x * y / time_s) / spread;
+    double left_over = fmax(0, yy - y * y / time_s - more * more * spread);
     for (size_t i = 0; i < steps->count; i++)
         steps->all[i].rest += (y - more * x) / time_s;
-    return following + more;
+    return (struct slope){following + more, sqrt(left_over / spread / (double)steps->count)};
 }
 
 /* A few starts give the following part only roughly, and its error would pass for departures. The
  * whole run gives it better, unless other load is about. */
 static double best_following(struct steps *steps)
 {
-    double quick = quick_following(steps);
-    double overall = kj_clamp(absorb_remainder(steps, quick), 0, steps->peak);
+    double quick = quick_rise(steps).following;
+    double overall = kj_clamp(absorb_remainder(steps, quick).value, 0, steps->peak);
     double overall_area = keep_departures(steps, overall);
     return 2 * overall_area < keep_departures(steps, quick) ? overall : quick;
 }
@@ -198,18 +229,22 @@ struct kj_track kj_track_of_covariate(const struct kj_covariate *covariate,
                                       const struct kj_edges *launches)
 {
     struct steps steps = read_steps(covariate);
-    note_launches(&steps, launches);
     struct kj_track track = kj_track_reserve(steps.count);
     if (steps.count) {
+        track.stacking = best_stacking(&steps, launches);
+        note_launches(&steps, launches, track.stacking);
         double following = best_following(&steps), level = 0;
         keep_departures(&steps, following);
-        track.following = absorb_remainder(&steps, following);
+        struct slope slope = absorb_remainder(&steps, following);
+        track.following = slope.value;
+        track.following_sd = slope.sd;
         track.peak = steps.peak;
         /* The first and the last level also stand for the time before and after. */
         for (size_t i = 0; i < steps.count; level = steps.all[i++].rest)
             if (steps.all[i].rest != level)
                 kj_track_change(&track, steps.all[i].from_s - (i ? 0 : KJ_MEMORY_S),
                                 steps.all[i].rest - level);
+        track.mimics_kernels = track.edges.count <= 1 && isnan(covariate->known_w);
     }
     free(steps.all);
     return track;

@@ -132,7 +132,7 @@ void kj_track_change(struct kj_track *track, double time_s, double change)
 
 struct kj_track kj_track_reserve(size_t count)
 {
-    return (struct kj_track){reserve_edges(count), KJ_NEW(double, count), 0, 1};
+    return (struct kj_track){reserve_edges(count), KJ_NEW(double, count), .peak = 1};
 }
 
 double kj_track_integral(const struct kj_track *track, const struct kj_fit_problem *problem)

@@ -16,7 +16,11 @@ struct kj_edges {
 struct kj_track {
     struct kj_edges edges;
     double *changes;
-    double following; /* added while any launch runs */
+    double following, following_sd; /* added while any launch runs */
+    double stacking; /* the share of that which each further launch at the same time adds */
+    /* Nothing tells it from the kernels. It is then fitted to stack as they do, or the rough model
+     * of overlaps would seem to tell. */
+    bool mimics_kernels;
     double peak;
 };
 

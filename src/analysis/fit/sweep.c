@@ -310,12 +310,13 @@ void kj_sweep_track(const struct kj_model *model, const struct kj_explanation *e
     run_through(start(model, explanation, &track->edges, track->changes, 1), values);
     if (track->following == 0)
         return;
-    struct kj_explanation undivided = *explanation;
-    undivided.shape[KJ_ADDITIVITY] = 0;
+    struct kj_explanation stacked = *explanation;
+    if (!track->mimics_kernels)
+        stacked.shape[KJ_ADDITIVITY] = track->stacking;
     double *heights = KJ_NEW(double, model->problem->column_count);
     for (size_t i = 0; i < model->problem->column_count; i++)
         heights[i] = track->following;
-    run_through(start(model, &undivided, &model->edges, heights, 1), values);
+    run_through(start(model, &stacked, &model->edges, heights, 1), values);
     free(heights);
 }
 
