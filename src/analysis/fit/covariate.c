@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 #define LEAST_DEPARTURE 0.25 /* of the part that follows the launches */
+#define TICK_S 0.01          /* in which systems count busy time */
 
 struct step {
     double from_s, to_s;
@@ -128,7 +129,8 @@ static double tolerance_of(const struct steps *steps, double following)
         jumps[i] = fabs(steps->all[i].rest - steps->all[i - 1].rest) * length_s(&steps->all[i]);
     double tolerance = 0.75 * kj_quantile(jumps, steps->count, 0.8);
     free(jumps);
-    return fmax(tolerance, fmax(0.05 * steps->peak, 0.5 * following) * steps->period_s);
+    double tick = following * fmin(TICK_S, steps->period_s / 2);
+    return fmax(tolerance, fmax(0.05 * steps->peak * steps->period_s, tick));
 }
 
 /* Levels out the longest stretch from `first` whose running sum stays near a straight line, and
@@ -208,11 +210,15 @@ static struct slope absorb_remainder(struct steps *steps, double following)
         xy += weight * step->busy * left;
         yy += weight * left * left;
     }
-    double spread = xx - x * x / time_s + 1e-3 * time_s, more = (xy - x * y / time_s) / spread;
+    /* Where launches hardly vary a step, the slope is held back, and might be anything. */
+    double brake = 1e-3 * time_s, spread = xx - x * x / time_s + brake;
+    double more = (xy - x * y / time_s) / spread;
     double left_over = fmax(0, yy - y * y / time_s - more * more * spread);
+    double sd =
+        hypot(sqrt(left_over / spread / (double)steps->count), steps->peak / 2 * brake / spread);
     for (size_t i = 0; i < steps->count; i++)
         steps->all[i].rest += (y - more * x) / time_s;
-    return (struct slope){following + more, sqrt(left_over / spread / (double)steps->count)};
+    return (struct slope){following + more, sd};
 }
 
 /* A few starts give the following part only roughly, and its error would pass for departures. The
