@@ -138,6 +138,12 @@ static void fit_sensor(struct kj_result *result, uint32_t index, struct progress
     sensor->idle_s = idle_time_s(result, &problem);
     struct kj_error cause;
     sensor->fitted = kj_fit_power(&problem, &sensor->fit, &cause);
+    if (sensor->fitted && kj_adopt_fitted_lag(result, index)) { /* the total bounds the kernels */
+        problem.total_j = sensor->accounted_j;
+        problem.progress = NULL;
+        kj_fit_free(&sensor->fit);
+        sensor->fitted = kj_fit_power(&problem, &sensor->fit, &cause);
+    }
     if (!sensor->fitted)
         kj_warn(result,
                 "The kernels on %s have no energy: %s. Run the program for longer, or check that "

@@ -27,6 +27,8 @@ void kj_open_ledgers(struct kj_result *result, const struct kj_analysis_options 
             sensor->response = options->response_of(options->context, info);
         if (isnan(sensor->response.window_s) && info->window_s > 0)
             sensor->response.window_s = info->window_s;
+        if (isnan(sensor->response.lag_s) && info->lag_s > 0)
+            sensor->response.lag_s = info->lag_s;
     }
 }
 
@@ -39,15 +41,41 @@ static double lateness_s(const struct kj_sensor_row *sensor, struct kj_time_rang
     return fmax(0, fmin(late_s, kj_ledger_extent(&sensor->ledger).to_s - window.to_s));
 }
 
-static double energy_over(const struct kj_sensor_row *sensor, const struct kj_ranges *ranges)
+/* A filter still holds its lag times its reading, so that is added at the end and taken off at the
+ * start. NAN where the readings do not show that. A short lag is well enough undone by a shift. */
+static double unfiltered_j(const struct kj_sensor_row *sensor, const struct kj_response *response,
+                           struct kj_time_range range)
+{
+    const struct kj_ledger *ledger = &sensor->ledger;
+    double step_s = fmax(ledger->spacing_s, sensor->series->info.period_s);
+    double late_s = fmax(0, response->delay_s) + fmax(0, response->window_s) / 2;
+    double from_s = range.from_s + late_s, to_s = range.to_s + late_s;
+    if (!(response->lag_s > 2 * step_s) || to_s - from_s < 2 * step_s ||
+        kj_ledger_extent(ledger).to_s <= sensor->window.to_s + late_s)
+        return NAN;
+    struct kj_ranges missed = {0};
+    kj_ledger_add_unknown(ledger, (struct kj_time_range){from_s, to_s}, &missed);
+    free(missed.items);
+    double rise_w = (kj_ledger_energy(ledger, to_s - step_s, to_s) -
+                     kj_ledger_energy(ledger, from_s, from_s + step_s)) /
+                    step_s;
+    double energy_j = kj_ledger_energy(ledger, from_s, to_s) + response->lag_s * rise_w;
+    return missed.count || energy_j < 0 ? NAN : energy_j;
+}
+
+static double energy_over(const struct kj_sensor_row *sensor, const struct kj_response *response,
+                          const struct kj_ranges *ranges)
 {
     double energy_j = 0;
     for (size_t i = 0; i < ranges->count; i++) {
         double from_s = fmax(sensor->window.from_s, ranges->items[i].from_s);
         double to_s = fmin(sensor->window.to_s, ranges->items[i].to_s);
-        if (from_s < to_s)
-            energy_j +=
-                kj_ledger_energy(&sensor->ledger, from_s + sensor->late_s, to_s + sensor->late_s);
+        if (!(from_s < to_s))
+            continue;
+        double own_j = unfiltered_j(sensor, response, (struct kj_time_range){from_s, to_s});
+        energy_j += isnan(own_j) ? kj_ledger_energy(&sensor->ledger, from_s + sensor->late_s,
+                                                    to_s + sensor->late_s)
+                                 : own_j;
     }
     return energy_j;
 }
@@ -112,7 +140,7 @@ static void sum_sensor(struct kj_result *result, uint32_t index)
     double known_s = window.to_s - window.from_s -
                      kj_ranges_overlap_s(&sensor->unknown, window.from_s, window.to_s);
     sensor->duration_s = known_s > SHORTEST_GAP_S && sensor->ledger.step_count ? known_s : NAN;
-    sensor->energy_j = energy_over(sensor, &(struct kj_ranges){&window, 1});
+    sensor->energy_j = energy_over(sensor, &sensor->response, &(struct kj_ranges){&window, 1});
     sensor->problem = find_problem(result, index);
     if (sensor->problem)
         sensor->energy_j = sensor->duration_s = NAN;
@@ -150,9 +178,27 @@ void kj_sum_total(struct kj_result *result)
     for (uint32_t i = 0; i < result->sensor_count; i++) {
         if (!result->uses[i].readable || !known.count)
             continue;
-        double energy_j = result->sensors[i].accounted_j = energy_over(&result->sensors[i], &known);
+        double energy_j = result->sensors[i].accounted_j =
+            energy_over(&result->sensors[i], &result->sensors[i].response, &known);
         if (result->uses[i].verdict == KJ_COUNTED)
             result->energy_j = energy_j + (isnan(result->energy_j) ? 0 : result->energy_j);
     }
     free(known.items);
+}
+
+bool kj_adopt_fitted_lag(struct kj_result *result, uint32_t index)
+{
+    const double least_change = 0.005;
+    struct kj_sensor_row *sensor = &result->sensors[index];
+    if (!isnan(sensor->response.lag_s))
+        return false;
+    struct kj_ranges known = kj_ranges_outside(&result->gaps, result->window);
+    double change_j = energy_over(sensor, &sensor->fit.response, &known) - sensor->accounted_j;
+    free(known.items);
+    if (!(fabs(change_j) > least_change * sensor->accounted_j))
+        return false;
+    sensor->accounted_j += change_j;
+    sensor->energy_j += change_j;
+    result->energy_j += result->uses[index].verdict == KJ_COUNTED ? change_j : 0;
+    return true;
 }

@@ -16,6 +16,9 @@ bool kj_list_kernels(struct kj_result *result, struct kj_error *error);
 void kj_match_sensors(struct kj_result *result);
 /* sensor_rows.c */
 void kj_sum_total(struct kj_result *result);
+/* Sums a sensor and the total again by the lag that its fit found. False, and nothing changes, if
+ * that matters little. */
+bool kj_adopt_fitted_lag(struct kj_result *result, uint32_t sensor);
 /* attribution.c */
 void kj_fit_sensors(struct kj_result *result, const struct kj_analysis_options *options);
 /* tallies.c */

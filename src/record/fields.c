@@ -17,7 +17,8 @@ static const struct kj_field *const fields[KJ_RECORD_TYPES] = {
         U32(id), CHARS(name), CHARS(label), ENUM(quantity, KJ_QUANTITIES),
         ENUM(sampling, KJ_SAMPLINGS), ENUM(scope, KJ_SCOPES), CHARS(hardware.uuid),
         CHARS(hardware.pci), CHARS(parent), CHARS(repeats), CHARS(response), F64(scale), F64(range),
-        F64(period_s), F64(window_s), F64(limit_w), F64(gain_error), U32(clock), CHARS(problem)),
+        F64(period_s), F64(window_s), F64(limit_w), F64(gain_error), U32(clock), CHARS(problem),
+        F64(lag_s)),
 #undef RECORD
 #define RECORD kj_gap_record
     [KJ_RECORD_GAP] = FIELDS(U32(sensor), I64(from_ns), I64(to_ns), TEXT(cause)),

@@ -89,6 +89,7 @@ struct kj_sensor_info {
     double range;                /* a counter wraps here; SI */
     double period_s;             /* a new value comes this often */
     double window_s;
+    double lag_s;                   /* of a first-order filter that the values have passed */
     double limit_w;                 /* sustained power cannot pass this */
     double gain_error;              /* relative */
     uint32_t clock;                 /* the clock of its stamps; 0 is the host's */

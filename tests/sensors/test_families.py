@@ -115,6 +115,26 @@ def test_an_averaging_ina3221_is_a_quick_sensor_with_a_lag(machine, build, perio
     module = listing(machine)[0]["VDD_IN"]
     assert module["period_s"] == pytest.approx(period_s, rel=0.01)
     assert module["response"] is module["window_s"] is None
+    assert module["lag_s"] > 10 * period_s
+
+
+@pytest.mark.parametrize(
+    "stated", [{"samples": 64, "update_interval": 422}, {}], ids=["stated", "learned"]
+)
+def test_the_total_has_what_a_filter_still_holds_at_the_end(machine, stated):
+    rail = {"in1_label": "VDD_IN", "in1_input": 5000, "curr1_input": trees.lagged(10, 1, 200, 0.42)}
+    trees.hwmon(machine, trees.i2c(machine, 0x40), name="ina3221", **rail, **stated)
+    (machine.folder / "unknown.ini").write_text("[response]\nconverter_hz = 0\n")
+    machine.run(*load(200), env=on_device("unified=1"))
+    report = machine.report("--response", "unknown.ini")
+    kernels = by_name(report["kernels"])
+    true_j = (
+        10 * report["total"]["duration_s"]
+        + 40 * kernels["hot"]["time_s"]
+        + 15 * kernels["warm"]["time_s"]
+    )
+    assert report["total"]["energy_j"] == pytest.approx(true_j, rel=0.04)
+    assert kernel_watts(report) == pytest.approx((50, 25), rel=0.1)
 
 
 @pytest.mark.parametrize("raw, exponent", [(23, 0), (23000, -3)])

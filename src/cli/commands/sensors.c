@@ -142,6 +142,7 @@ static void add_entry(json_t *object, const struct kj_live_view *view, size_t in
     set_stated_text(object, "response", info->response);
     set_stated_number(object, "period_s", info->period_s);
     set_stated_number(object, "window_s", info->window_s);
+    set_stated_number(object, "lag_s", info->lag_s);
     set_stated_number(object, "interval_s", value->interval_s);
     set_stated_number(object, "limit_w", info->limit_w);
     set_stated_number(object, "gain_error", info->gain_error);

@@ -33,7 +33,7 @@ static void describe_timing(struct kj_rail *rail)
     int64_t samples =
         strcmp(rail->chip.name, "ina3221") ? 1 : kj_sysfs_number(folder, "samples", 1);
     if (samples > 1) {
-        rail->lag_s = rail->info.period_s;
+        rail->info.lag_s = rail->info.period_s;
         rail->info.period_s /= (double)samples;
     }
     if (window_ms > 0) {

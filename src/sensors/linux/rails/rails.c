@@ -109,7 +109,7 @@ static void link_rail(const struct kj_sensors *sensors, const struct kj_rails *r
         info.window_s = info.period_s;
     }
     /* The chip's profile says that there is no lag. */
-    if (rail->lag_s > 0)
+    if (rail->info.lag_s > 0)
         *info.response = '\0';
     rail->info = info;
 }
@@ -123,7 +123,7 @@ static struct kj_source rates_of(const struct kj_sensors *sensors, const struct 
     ticks = ticks < 2 ? 2 : ticks;
     struct kj_source rates = {
         .interval_ns = ticks * KJ_TICK, .slowest_ns = 4 * ticks * KJ_TICK, .thread = "rails"};
-    double settle_s = 0.1 + info->period_s + info->window_s + KJ_LAGS_TO_SETTLE * rail->lag_s;
+    double settle_s = 0.1 + info->period_s + info->window_s + KJ_LAGS_TO_SETTLE * rail->info.lag_s;
     rates.settle_ns = (int64_t)(fmin(settle_s, 3) * 1e9);
     if (info->scope == KJ_SCOPE_SYSTEM || info->scope == KJ_SCOPE_UNKNOWN) {
         rates.settle_ns = kj_last_resort_settle_ns(sensors, rates.settle_ns);

@@ -14,7 +14,6 @@ struct kj_rail {
     char files[2][KJ_CHANNEL_SIZE]; /* a reading; or a current and, once known, its voltage */
     kj_decoder *decode;
     struct kj_sensor_info info;
-    double lag_s; /* of a chip that filters its readings */
 
     /* From the rules. */
     char voltage[KJ_CHANNEL_SIZE], inside[KJ_NAME_SIZE], repeats[KJ_NAME_SIZE];

@@ -85,7 +85,7 @@ static void add_jetson_chip(struct kj_rails *rails, const struct kj_path *device
             continue;
         KJ_SET_TEXT(rail->files[0], file.text);
         rail->info.period_s = timing.period_s;
-        rail->lag_s = timing.lag_s;
+        rail->info.lag_s = timing.lag_s;
         /* Without its name a rail could be counted beside the one that contains it. */
         struct kj_attribute name;
         kj_attribute_open(&name, kj_path("%s/rail_name_%d", folders->text, channel), &rail->info);
