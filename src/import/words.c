@@ -66,6 +66,13 @@ static bool starts_word(const char *name, size_t at)
            is_lower(name[at + 2]);
 }
 
+/* The W of "m W", which alone would be a thousand times too much. */
+static bool follows_prefix(const char *before, size_t length, const char *rest)
+{
+    return (length == 1 || before[length - 2] == ' ') && strchr("mku", before[length - 1]) &&
+           strchr("wjvaWJVA", *rest) && !is_lower(rest[1]) && !is_upper(rest[1]);
+}
+
 struct kj_words kj_split_words(const char *name)
 {
     struct kj_words words = {{0}};
@@ -79,7 +86,8 @@ struct kj_words kj_split_words(const char *name)
             apart = true;
             continue;
         }
-        if (length && (apart || c == '%' || starts_word(name, at)))
+        if (length && (apart || c == '%' || starts_word(name, at)) &&
+            !follows_prefix(words.text, length, name + at))
             words.text[length++] = ' ';
         words.text[length++] = is_upper(c) ? (char)(c - 'A' + 'a') : c;
         apart = false;

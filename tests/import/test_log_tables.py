@@ -249,6 +249,12 @@ def test_log_in_two_files(machine):
     assert [row["energy_j"] for row in report["sensors"]] == approx([30])
 
 
+@pytest.mark.parametrize("name", ["Power (m W)", "Power M W", "power_m_w"])
+def test_a_prefix_apart_from_its_unit(machine, name):
+    report = report_on(machine, f"time_s,{name}\n0,500\n2,500\n")
+    assert report["total"]["energy_j"] == approx(1)
+
+
 def test_clocks_alone_will_do_beside_kernels(machine):
     (machine.folder / "kernels").write_text("name,start_s,end_s\nk,0,1\n")
     clocks = "time_s,clock_mhz\n0,800\n2,800\n"
