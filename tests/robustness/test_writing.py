@@ -83,7 +83,7 @@ def test_roots_links_lead_through_no_others(machine):
     for path in ["onward/victim", "loop/out"]:
         assert "link" in write(machine, "report", path, status=2).stderr
     (machine.folder / "own").symlink_to(machine.folder / "private")
-    write(machine, "report", f"{machine.folder}//own/.././out")
+    write(machine, "report", f"//bin/../..{machine.folder}//own/.././out")  # /bin may be a link
     assert (machine.folder / "out").stat().st_size
 
 

@@ -57,9 +57,12 @@ static int enter(int *folder, char route[PATH_MAX])
 {
     char *rest = route, target[PATH_MAX], detour[PATH_MAX];
     for (int links = 0; rest && *rest;) {
+        /* The root comes with its first step, since emulators give it alone another meaning. */
         bool from_root = rest == route && *rest == '/';
-        const char *step = strsep(&rest, "/");
-        step = from_root ? "/" : *step ? step : ".";
+        rest += strspn(rest, "/");
+        const char *step = strsep(&rest, "/") - from_root;
+        if (!*step)
+            break;
         int next = openat(*folder, step, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
         if (next >= 0) {
             leave(*folder);
@@ -73,8 +76,8 @@ static int enter(int *folder, char route[PATH_MAX])
             return cause;
         if (!S_ISLNK(status.st_mode) || !is_trusted(status.st_uid) || ++links > MOST_LINKS)
             return ELOOP;
-        if (snprintf(detour, sizeof detour, "%.*s/%s", (int)length, target, rest ? rest : "") >=
-            PATH_MAX)
+        if (snprintf(detour, sizeof detour, "%s%.*s/%s", from_root ? "/" : "", (int)length, target,
+                     rest ? rest : "") >= PATH_MAX)
             return ENAMETOOLONG;
         rest = memcpy(route, detour, PATH_MAX);
     }
