@@ -22,7 +22,8 @@ void kj_plan_rests(struct kj_meter *meter)
         meter->period_s = fmax(meter->period_s, channel->info.period_s);
         unstated_s = fmax(unstated_s, channel->info.period_s - channel->renewals.stated_s);
     }
-    meter->settle_s = fmax(stated_settle_s(meter) + unstated_s, 2 * meter->period_s);
+    /* A value may be a period old and the mean of the one before, and a learned period is rough. */
+    meter->settle_s = fmax(stated_settle_s(meter) + 2 * unstated_s, 2 * meter->period_s);
     meter->calm_s = fmax(fmax(0.05, meter->settle_s / 2), KJ_CALM_PERIODS * meter->period_s);
 }
 
