@@ -190,7 +190,8 @@ bool kj_adopt_fitted_lag(struct kj_result *result, uint32_t index)
 {
     const double least_change = 0.005;
     struct kj_sensor_row *sensor = &result->sensors[index];
-    if (!isnan(sensor->response.lag_s))
+    /* A stated lag stands, but the readings may refute a profile that states none. */
+    if (sensor->response.lag_s > 0)
         return false;
     struct kj_ranges known = kj_ranges_outside(&result->gaps, result->window);
     double change_j = energy_over(sensor, &sensor->fit.response, &known) - sensor->accounted_j;

@@ -126,15 +126,16 @@ def test_the_total_has_what_a_filter_still_holds_at_the_end(machine, stated):
     trees.hwmon(machine, trees.i2c(machine, 0x40), name="ina3221", **rail, **stated)
     (machine.folder / "unknown.ini").write_text("[response]\nconverter_hz = 0\n")
     machine.run(*load(200), env=on_device("unified=1"))
-    report = machine.report("--response", "unknown.ini")
-    kernels = by_name(report["kernels"])
-    true_j = (
-        10 * report["total"]["duration_s"]
-        + 40 * kernels["hot"]["time_s"]
-        + 15 * kernels["warm"]["time_s"]
-    )
-    assert report["total"]["energy_j"] == pytest.approx(true_j, rel=0.04)
-    assert kernel_watts(report) == pytest.approx((50, 25), rel=0.1)
+    # Where the chip states nothing, its profile wrongly says that there is no lag.
+    for report in machine.report("--response", "unknown.ini"), machine.report():
+        kernels = by_name(report["kernels"])
+        true_j = (
+            10 * report["total"]["duration_s"]
+            + 40 * kernels["hot"]["time_s"]
+            + 15 * kernels["warm"]["time_s"]
+        )
+        assert report["total"]["energy_j"] == pytest.approx(true_j, rel=0.04)
+        assert kernel_watts(report) == pytest.approx((50, 25), rel=0.1)
 
 
 @pytest.mark.parametrize("raw, exponent", [(23, 0), (23000, -3)])
