@@ -35,9 +35,7 @@ void kj_open_ledgers(struct kj_result *result, const struct kj_analysis_options 
 /* The power of a window shows in the readings a little later, as far as there are readings. */
 static double lateness_s(const struct kj_sensor_row *sensor, struct kj_time_range window)
 {
-    const struct kj_response *response = &sensor->response;
-    double late_s =
-        fmax(0, response->delay_s) + fmax(0, response->lag_s) + fmax(0, response->window_s) / 2;
+    double late_s = kj_dead_time_s(&sensor->response) + fmax(0, sensor->response.lag_s);
     return fmax(0, fmin(late_s, kj_ledger_extent(&sensor->ledger).to_s - window.to_s));
 }
 
@@ -48,7 +46,7 @@ static double unfiltered_j(const struct kj_sensor_row *sensor, const struct kj_r
 {
     const struct kj_ledger *ledger = &sensor->ledger;
     double step_s = fmax(ledger->spacing_s, sensor->series->info.period_s);
-    double late_s = fmax(0, response->delay_s) + fmax(0, response->window_s) / 2;
+    double late_s = kj_dead_time_s(response);
     double from_s = range.from_s + late_s, to_s = range.to_s + late_s;
     if (!(response->lag_s > 2 * step_s) || to_s - from_s < 2 * step_s ||
         kj_ledger_extent(ledger).to_s <= sensor->window.to_s + late_s)

@@ -3,6 +3,8 @@
 
 #include "record/recording.h"
 
+#include <math.h>
+
 enum { KJ_MOST_HOST_LOADS = 4 };
 
 /* What a sensor does to the true power. NAN for whatever must be learned from the readings. */
@@ -19,6 +21,12 @@ struct kj_response {
 };
 
 #define KJ_UNKNOWN_RESPONSE ((struct kj_response){NAN, NAN, NAN, NAN, NAN, NAN, NAN, 0, {0}, {0}})
+
+/* By how much readings trail the power, apart from the lag. */
+static inline double kj_dead_time_s(const struct kj_response *response)
+{
+    return fmax(0, response->delay_s) + fmax(0, response->window_s) / 2;
+}
 
 /* A sound reading. Steps of a counter and interval means cover span_s before time_s. */
 struct kj_power_reading {

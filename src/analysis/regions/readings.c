@@ -29,7 +29,7 @@ static void find_response(struct kj_gauge *gauge, const struct kj_sensor_row *se
     struct kj_response response = sensor->fitted ? sensor->fit.response : sensor->response;
     double spacing_s = long_spacing_s(&sensor->ledger);
     double lag_s = fmax(0, response.lag_s), window_s = fmax(0, response.window_s);
-    gauge->late_s = fmax(0, response.delay_s) + lag_s + window_s / 2;
+    gauge->late_s = kj_dead_time_s(&response) + lag_s;
     if (isnan(response.lag_s) && info->sampling == KJ_POINT)
         lag_s = fmax(info->period_s, spacing_s);
     gauge->blur_s = spacing_s + info->period_s + window_s / 2 + 2 * lag_s;
