@@ -18,9 +18,9 @@ static const struct kj_unit units[] = {
     {"nj", KJ_ENERGY, 1e-9},
     {"kj|kilojoule|kilojoules", KJ_ENERGY, 1e3},
     {"wh|w h|watt hours", KJ_ENERGY, 3600},
-    {"mwh|mw h|m wh", KJ_ENERGY, 3.6},
+    {"mwh|mw h", KJ_ENERGY, 3.6},
     {"uwh", KJ_ENERGY, 3.6e-3},
-    {"kwh|kw h|k wh|kilowatt hours", KJ_ENERGY, 3.6e6},
+    {"kwh|kw h|kilowatt hours", KJ_ENERGY, 3.6e6},
     {"v|volt|volts|vdc", KJ_VOLTAGE, 1},
     {"mv|millivolt|millivolts", KJ_VOLTAGE, 1e-3},
     {"uv|microvolt|microvolts", KJ_VOLTAGE, 1e-6},
@@ -69,8 +69,9 @@ static bool starts_word(const char *name, size_t at)
 /* The W of "m W", which alone would be a thousand times too much. */
 static bool follows_prefix(const char *before, size_t length, const char *rest)
 {
+    const char *end = rest + 1 + (strncasecmp(rest, "wh", 2) == 0);
     return (length == 1 || before[length - 2] == ' ') && strchr("mku", before[length - 1]) &&
-           strchr("wjvaWJVA", *rest) && !is_lower(rest[1]) && !is_upper(rest[1]);
+           strchr("wjvaWJVA", *rest) && !is_lower(*end) && !is_upper(*end);
 }
 
 struct kj_words kj_split_words(const char *name)

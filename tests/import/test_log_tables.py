@@ -255,6 +255,12 @@ def test_a_prefix_apart_from_its_unit(machine, name):
     assert report["total"]["energy_j"] == approx(1)
 
 
+@pytest.mark.parametrize("name", ["Energy (m Wh)", "Energy m Wh"])
+def test_a_prefix_apart_from_watt_hours(machine, name):
+    report = report_on(machine, f"time_s,{name}\n0,1\n2,11\n")
+    assert report["total"]["energy_j"] == approx(36)
+
+
 def test_clocks_alone_will_do_beside_kernels(machine):
     (machine.folder / "kernels").write_text("name,start_s,end_s\nk,0,1\n")
     clocks = "time_s,clock_mhz\n0,800\n2,800\n"
