@@ -1,7 +1,6 @@
 # Builds in build/ and leaves the program at build/kerjoule.
 BUILD ?= build
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
-TRIES ?= 1
 PREFIX ?= /usr/local
 MAKEFLAGS += --no-print-directory
 TEST_PACKAGES = packages.txt examples/packages.txt tests/packages.txt tests/*/packages.txt
@@ -23,7 +22,7 @@ demo:
 test:
 	@scripts/install-packages $(TEST_PACKAGES)
 	@$(call build,ON)
-	cd $(BUILD) && ctest --output-on-failure --no-tests=error --repeat until-pass:$(TRIES) -j $(JOBS)
+	cd $(BUILD) && ctest --output-on-failure --no-tests=error -j $(JOBS)
 
 lint:
 	@$(call build,ON)
